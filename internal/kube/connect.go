@@ -35,6 +35,7 @@ type Client struct {
 	Version string
 
 	options   Options
+	config    *rest.Config
 	discovery *discovery.DiscoveryClient
 	apis      func() (*APIs, error)
 }
@@ -66,26 +67,39 @@ func Connect(options Options) (*Client, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
+	config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext
+	client, err := ForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	client.options = options
+	client.Namespace, _, _ = kubeconfig.Namespace() // it fails only where ClientConfig has
+	if raw, err := kubeconfig.RawConfig(); err == nil && options.Context != raw.CurrentContext {
+		client.Context = options.Context
+	}
+	return client, nil
+}
+
+// ForConfig makes sure that the cluster of a configuration answers.
+func ForConfig(config *rest.Config) (client *Client, err error) {
+	config = rest.CopyConfig(config)
 	config.UserAgent = "stile"
 	config.QPS = -1 // the API server's own flow control decides
 	config.WarningHandler = rest.NoWarnings{}
+	client = &Client{Server: config.Host, config: rest.CopyConfig(config)}
 	config.Timeout = requestTimeout
-	config.Dial = (&net.Dialer{Timeout: dialTimeout, KeepAlive: 30 * time.Second}).DialContext
-
-	client := &Client{Server: config.Host, options: options}
 	if client.discovery, err = discovery.NewDiscoveryClientForConfig(config); err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
 	if client.Version, err = client.greet(context.Background()); err != nil {
 		return nil, err
 	}
-	client.Namespace, _, _ = kubeconfig.Namespace() // it fails only where ClientConfig has
-	if raw, err := kubeconfig.RawConfig(); err == nil && options.Context != raw.CurrentContext {
-		client.Context = options.Context
-	}
 	client.apis = sync.OnceValues(client.discover)
 	return client, nil
 }
+
+// Config returns the connection for a client of another kind. It has no timeout, which would cut watches off.
+func (c *Client) Config() *rest.Config { return rest.CopyConfig(c.config) }
 
 // Namespace returns the context's namespace as Helm and kubectl take it, without connecting.
 func (o Options) Namespace() string {
