@@ -101,10 +101,7 @@ func (s *Sandbox) serve(ctx context.Context, flags []string) error {
 	if err != nil {
 		return err
 	}
-	server, err := s.run(apiServer, append(slices.Clip(flags), "--secure-port="+port)...)
-	if err != nil {
-		return err
-	}
+	s.serverArgs = append(slices.Clip(flags), "--secure-port="+port)
 	if s.kubeconfig, err = s.writeKubeconfig("https://"+loopback+":"+port, "admin", "system:masters"); err != nil {
 		return err
 	}
@@ -113,23 +110,38 @@ func (s *Sandbox) serve(ctx context.Context, flags []string) error {
 	}
 	s.config.QPS = -1
 	s.config.WarningHandler = rest.NoWarnings{}
-	client, err := kubernetes.NewForConfig(s.config)
+	if s.client, err = kubernetes.NewForConfig(s.config); err != nil {
+		return err
+	}
+	if err := s.runAPIServer(ctx); err != nil {
+		return err
+	}
+	version, err := s.client.ServerVersion()
 	if err != nil {
 		return err
 	}
-	return await(ctx, func(ctx context.Context) error {
-		if err := client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
-			return err
-		}
-		if _, err := client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceDefault, metav1.GetOptions{}); err != nil {
-			return err
-		}
-		version, err := client.ServerVersion()
-		if err == nil {
-			s.version = version.GitVersion
-		}
+	s.version = version.GitVersion
+	return nil
+}
+
+// RestartAPIServer kills the API server and waits until a new one is ready, at the same address and on the same etcd.
+// It is for a sandbox that no other test shares.
+func (s *Sandbox) RestartAPIServer(ctx context.Context) error {
+	s.server.kill()
+	return s.runAPIServer(ctx)
+}
+
+func (s *Sandbox) runAPIServer(ctx context.Context) (err error) {
+	if s.server, err = s.run(apiServer, s.serverArgs...); err != nil {
 		return err
-	}, server)
+	}
+	return await(ctx, func(ctx context.Context) error {
+		if err := s.client.RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
+			return err
+		}
+		_, err := s.client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceDefault, metav1.GetOptions{})
+		return err
+	}, s.server)
 }
 
 func freePort() (string, error) {

@@ -1,9 +1,12 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"os"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
@@ -19,10 +22,28 @@ func (s *Sandbox) writeKubeconfig(server, user string, groups ...string) (string
 	if err != nil {
 		return "", err
 	}
+	return s.saveKubeconfig(server, user,
+		&clientcmdapi.AuthInfo{ClientCertificateData: client.certPEM, ClientKeyData: client.keyPEM})
+}
+
+// KubeconfigForServiceAccount writes a kubeconfig file with a day's token of a service account, which must exist, and
+// returns its path.
+func (s *Sandbox) KubeconfigForServiceAccount(ctx context.Context, namespace, name string) (string, error) {
+	request := &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))},
+	}
+	granted, err := s.client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, request, metav1.CreateOptions{})
+	if err != nil {
+		return "", err
+	}
+	return s.saveKubeconfig(s.config.Host, name, &clientcmdapi.AuthInfo{Token: granted.Status.Token})
+}
+
+func (s *Sandbox) saveKubeconfig(server, user string, credential *clientcmdapi.AuthInfo) (string, error) {
 	const name = "sandbox"
 	config := clientcmdapi.NewConfig()
 	config.Clusters[name] = &clientcmdapi.Cluster{Server: server, CertificateAuthorityData: s.authority.certPEM}
-	config.AuthInfos[user] = &clientcmdapi.AuthInfo{ClientCertificateData: client.certPEM, ClientKeyData: client.keyPEM}
+	config.AuthInfos[user] = credential
 	config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: user}
 	config.CurrentContext = name
 	text, err := clientcmd.Write(*config)

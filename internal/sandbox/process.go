@@ -17,6 +17,7 @@ type process struct {
 	name   string
 	log    string
 	exited chan struct{}
+	kill   func() // returns once it has ended
 }
 
 func (s *Sandbox) run(name string, args ...string) (*process, error) {
@@ -37,9 +38,12 @@ func (s *Sandbox) run(name string, args ...string) (*process, error) {
 		_ = cmd.Wait() // its log says more than its status
 		close(p.exited)
 	}()
-	s.onStop(func() error {
+	p.kill = func() {
 		_ = cmd.Process.Kill() // it may have ended already
 		<-p.exited
+	}
+	s.onStop(func() error {
+		p.kill()
 		return nil
 	})
 	return p, nil

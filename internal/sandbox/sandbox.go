@@ -11,7 +11,10 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"stile.dev/stile/internal/sandbox/nodes"
 )
 
 // Options say how much of a cluster a sandbox is. The zero value is etcd and an API server.
@@ -46,6 +49,9 @@ type Sandbox struct {
 	children   *children
 	authority  *authority
 	config     *rest.Config
+	client     *kubernetes.Clientset
+	server     *process
+	serverArgs []string
 	kubeconfig string
 	version    string
 
@@ -96,6 +102,9 @@ func (s *Sandbox) AuditLog() string {
 
 // Version returns the API server's version, such as "v1.34.3".
 func (s *Sandbox) Version() string { return s.version }
+
+// Nodes adds, removes and reboots simulated nodes. Without Options.Workloads they are objects that run nothing.
+func (s *Sandbox) Nodes() *nodes.Pool { return nodes.NewPool(s.client, s.version) }
 
 // Programs says where the control plane's programs came from.
 func (s *Sandbox) Programs() Programs { return s.programs }

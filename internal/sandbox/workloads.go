@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 
 	"stile.dev/stile/internal/sandbox/nodes"
 )
@@ -41,11 +40,7 @@ func (s *Sandbox) startWorkloads(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	client, err := kubernetes.NewForConfig(s.config)
-	if err != nil {
-		return err
-	}
-	simulator, err := nodes.Start(ctx, client, s.options.Nodes, s.version)
+	simulator, err := nodes.Start(ctx, s.client, s.options.Nodes, s.version)
 	if err != nil {
 		return err
 	}
@@ -54,7 +49,7 @@ func (s *Sandbox) startWorkloads(ctx context.Context) error {
 		return nil
 	})
 	return await(ctx, func(ctx context.Context) error {
-		_, err := client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+		_, err := s.client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
 		return err
 	}, manager, placer)
 }

@@ -53,13 +53,34 @@ spec:
     - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
     - {key: .status.phase, operator: In, values: [Running]}
     - {key: .spec.restartPolicy, operator: In, values: [Never, OnFailure]}
+    - {key: '.metadata.labels["` + NeverReady + `"]', operator: DoesNotExist}
+    - {key: '.status.conditions.[] | select(.type == "Ready") | .status', operator: In, values: ["True"]}
+`
+
+// KWOK would start every pod at once.
+const untroubled = `
+spec:
+  selector:
+    matchExpressions:
+    - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+    - {key: .status.phase, operator: In, values: [Pending]}
+    - {key: '.metadata.labels["` + NeverReady + `"]', operator: DoesNotExist}
+    - {key: '.metadata.labels["` + ReadyAfter + `"]', operator: DoesNotExist}
+`
+
+// KWOK would bring a node that is down straight back.
+const notDown = `
+spec:
+  selector:
+    matchExpressions:
+    - {key: .status.conditions, operator: DoesNotExist}
 `
 
 func loadStages() (map[internalversion.StageResourceRef][]*internalversion.Stage, error) {
 	stages := map[internalversion.StageResourceRef][]*internalversion.Stage{}
 	for _, layers := range [][]string{
-		{nodestages.DefaultNodeInit},
-		{podstages.DefaultPodReady},
+		{nodestages.DefaultNodeInit, notDown},
+		{podstages.DefaultPodReady, untroubled},
 		{podstages.DefaultPodComplete, meantToEnd},
 		{podstages.DefaultPodDelete},
 	} {
