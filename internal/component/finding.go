@@ -36,6 +36,8 @@ type Finding struct {
 	Blocks bool `json:"-"`
 	// Irreversible says, as a sentence, what cannot be had back once the upgrade has run.
 	Irreversible string `json:"-"`
+	// Unused says that it would be worse if Object, a CRD, had any objects.
+	Unused bool `json:"-"`
 	// Pods is how many pods restart, for the restart hazard.
 	Pods int `json:"-"`
 }
@@ -59,4 +61,5 @@ type Step struct {
 	When When   `json:"when,omitempty"`
 	// Deployers names those that a record's step is for, where the steps of every deployer are shown.
 	Deployers []Deployer `json:"deployers,omitempty"`
+	Fix       Fix        `json:"-"`
 }

@@ -72,6 +72,9 @@ func (c *Censor) learn(value any, secret bool) {
 	}
 }
 
+// KnowsAny reports whether anything that the Censor was made from looks secret.
+func (c Censor) KnowsAny() bool { return len(c.secrets) > 0 }
+
 // Clean returns the words on one line, without dumps of objects and without the secrets that the Censor knows.
 func (c Censor) Clean(words string) string {
 	for _, secret := range c.secrets {

@@ -21,7 +21,7 @@ func (p pair) findDefaults(ctx context.Context, chosen component.Values) (change
 	for _, former := range f.keys {
 		now, _ := former.Path.Get(p.nextResult.values)
 		found := component.ChangedDefault{Key: former.Path.String()}
-		if !looksSecret(former.Path, former.Value) && !looksSecret(former.Path, now) {
+		if !LooksSecret(former.Path.Name(), former.Value) && !LooksSecret(former.Path.Name(), now) {
 			found.Old, found.New = asJSON(former.Value), asJSON(now)
 		}
 		changed = append(changed, found)
@@ -78,11 +78,12 @@ var (
 	secretText = regexp.MustCompile(`(?i)://[^/\s]*:[^/\s]*@|PRIVATE KEY|(password|passwd|secret|token|api_?key)"?\s*[:=]`)
 )
 
-func looksSecret(path valuepath.Path, value any) bool {
+// LooksSecret reports whether a value may be a credential, by its key or its text.
+func LooksSecret(key string, value any) bool {
 	if _, isSwitch := value.(bool); isSwitch {
 		return false
 	}
-	return secretName.MatchString(path.Name()) || secretText.MatchString(asJSON(value))
+	return secretName.MatchString(key) || secretText.MatchString(asJSON(value))
 }
 
 func asJSON(value any) string {
