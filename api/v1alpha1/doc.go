@@ -12,6 +12,7 @@ import (
 )
 
 //go:generate go tool controller-gen object crd paths=. output:crd:dir=../../internal/ownapi/crds
+//go:generate go tool controller-gen crd paths=. output:crd:dir=../../charts/stile/definitions
 
 // GroupVersion is that of every kind in this package.
 var GroupVersion = schema.GroupVersion{Group: "stile.dev", Version: "v1alpha1"}
@@ -20,6 +21,8 @@ var GroupVersion = schema.GroupVersion{Group: "stile.dev", Version: "v1alpha1"}
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&UpdatePlan{}, &UpdatePlanList{},
+		&PlatformRelease{}, &PlatformReleaseList{},
+		&FleetCluster{}, &FleetClusterList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

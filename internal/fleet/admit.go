@@ -1,0 +1,63 @@
+package fleet
+
+import (
+	"fmt"
+
+	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/record"
+)
+
+// Facts are what a release's compatibility is held against.
+type Facts struct {
+	record.Environment
+	Served map[v1alpha1.ServedCRD]bool
+}
+
+// Unmet returns the first line of a release's compatibility that a cluster fails, or nil. A line that cannot be read,
+// or that too little is known for, fails.
+func Unmet(release v1alpha1.PlatformReleaseSpec, facts Facts) *v1alpha1.PassedOver {
+	version, needs := string(release.Version), release.Compatibility
+	failed := func(field, message string) *v1alpha1.PassedOver {
+		return &v1alpha1.PassedOver{Version: version, Field: "compatibility." + field, Message: message}
+	}
+	if needs.Kubernetes != "" {
+		var line record.Requirement
+		err := line.Kubernetes.UnmarshalText([]byte(needs.Kubernetes))
+		if message := facts.fail(version, line, err); message != "" {
+			return failed("kubernetes", message)
+		}
+	}
+	if message := facts.fail(version, record.Requirement{Distributions: needs.Distributions}, nil); message != "" {
+		return failed("distributions", message)
+	}
+	for i, c := range needs.Companions {
+		line := record.Requirement{Companions: []record.Companion{{Component: c.Component, Optional: c.Optional}}}
+		err := line.Companions[0].AtLeast.UnmarshalText([]byte(c.AtLeast))
+		if message := facts.fail(version, line, err); message != "" {
+			return failed(fmt.Sprintf("companions[%d]", i), message)
+		}
+	}
+	for i, crd := range needs.CRDs {
+		if !facts.Served[crd] {
+			return failed(fmt.Sprintf("crds[%d]", i), fmt.Sprintf(
+				"Release %s needs %s of %s, and the cluster does not serve it.", version, crd.Version, crd.Name))
+		}
+	}
+	return nil
+}
+
+// fail judges one line as a record's requirement is judged, and returns "" if it holds.
+func (f Facts) fail(version string, line record.Requirement, unreadable error) string {
+	if unreadable != nil {
+		return fmt.Sprintf("The compatibility of release %s cannot be read: %v.", version, unreadable)
+	}
+	_ = line.Versions.UnmarshalText([]byte(">=0.0.0-0")) // a valid range, of every version
+	asRecord := &record.File{Component: "Release", Requires: []record.Requirement{line}}
+	switch unmet, unchecked := record.Requires(asRecord, record.Query{To: version}, f.Environment); {
+	case len(unmet) > 0:
+		return unmet[0].Message
+	case len(unchecked) > 0:
+		return unchecked[0]
+	}
+	return ""
+}
