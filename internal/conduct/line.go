@@ -16,7 +16,7 @@ type line struct {
 	Available   *bool  `json:"available,omitempty"`
 	Progressing *bool  `json:"progressing,omitempty"`
 	Degraded    *bool  `json:"degraded,omitempty"`
-	// Reason and Message are those of a gap, or of each condition that Causes leaves out.
+	// Reason and Message are those of an event, or of each condition that Causes leaves out.
 	Reason       string `json:"reason,omitempty"`
 	Message      string `json:"message,omitempty"`
 	Causes       causes `json:"causes,omitzero"`

@@ -14,7 +14,7 @@ type Observation struct {
 	Event Event
 	// State is the whole state of a component, which holds until its next observation.
 	State
-	// Cause says why there is a Gap.
+	// Cause says why there is a Gap or, with Finished, how the command that made the upgrade failed.
 	Cause Cause
 	// Since is when a Gap began, where that is before it was noticed.
 	Since time.Time
