@@ -98,10 +98,14 @@ type RenamedAPI struct {
 
 // A FixCheckpoint is how far a fix has got.
 type FixCheckpoint struct {
-	// Backup is where its backup is, once that has been read back.
+	// Part tells which fix of a step's way back it is for. It is empty for the step's own action.
+	Part string `json:"part,omitempty"`
+	// Backup is where its first backup is, once that has been read back.
 	Backup string `json:"backup,omitempty"`
-	// UID is that of the object that it deletes, so that a successor is never taken for it.
+	// UID is that of the object that it deletes or migrates, so that a successor is never taken for it.
 	UID string `json:"uid,omitempty"`
+	// Generation is that of the CRD whose objects it writes. Under another one, they are all written again.
+	Generation int64 `json:"generation,omitempty"`
 	// Objects counts those that are done.
 	Objects int64 `json:"objects,omitempty"`
 	// Continue is where a list goes on.
