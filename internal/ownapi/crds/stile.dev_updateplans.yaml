@@ -1562,19 +1562,30 @@ spec:
                           description: A FixCheckpoint is how far a fix has got.
                           properties:
                             backup:
-                              description: Backup is where its backup is, once that
-                                has been read back.
+                              description: Backup is where its first backup is, once
+                                that has been read back.
                               type: string
                             continue:
                               description: Continue is where a list goes on.
                               type: string
+                            generation:
+                              description: Generation is that of the CRD whose objects
+                                it writes. Under another one, they are all written
+                                again.
+                              format: int64
+                              type: integer
                             objects:
                               description: Objects counts those that are done.
                               format: int64
                               type: integer
+                            part:
+                              description: Part tells which fix of a step's way back
+                                it is for. It is empty for the step's own action.
+                              type: string
                             uid:
-                              description: UID is that of the object that it deletes,
-                                so that a successor is never taken for it.
+                              description: UID is that of the object that it deletes
+                                or migrates, so that a successor is never taken for
+                                it.
                               type: string
                           type: object
                         nodes:
