@@ -21,6 +21,7 @@ var GroupVersion = schema.GroupVersion{Group: "stile.dev", Version: "v1alpha1"}
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&UpdatePlan{}, &UpdatePlanList{},
+		&NodeGroup{}, &NodeGroupList{},
 		&PlatformRelease{}, &PlatformReleaseList{},
 		&FleetCluster{}, &FleetClusterList{},
 	)

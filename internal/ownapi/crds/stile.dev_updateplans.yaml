@@ -661,10 +661,159 @@ spec:
                             nodes of one group.
                           properties:
                             group:
-                              description: Group names a NodeGroup.
+                              description: Group names a NodeGroup. The groups control-plane
+                                and default exist without one.
+                              maxLength: 63
+                              type: string
+                            nodes:
+                              description: Nodes is how many nodes were planned for.
+                              format: int32
+                              type: integer
+                            planned:
+                              description: Planned is the group as it was planned
+                                for. The step goes by it only while there is no such
+                                NodeGroup.
+                              properties:
+                                drain:
+                                  description: Drain says which pods may be evicted,
+                                    and how long they are waited for. No setting overrides
+                                    a budget.
+                                  properties:
+                                    deleteEmptyDirData:
+                                      description: DeleteEmptyDirData evicts pods
+                                        with an emptyDir volume, whose data is lost.
+                                        Without it they hold up the drain.
+                                      type: boolean
+                                    evictUnmanagedPods:
+                                      description: EvictUnmanagedPods evicts pods
+                                        that no controller makes again. Without it
+                                        they hold up the drain.
+                                      type: boolean
+                                    gracePeriod:
+                                      description: GracePeriod replaces each pod's
+                                        own time to shut down.
+                                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                                      type: string
+                                    terminatingTimeout:
+                                      description: |-
+                                        TerminatingTimeout is how long an evicted pod is waited for after its grace period. If left out, there is no
+                                        limit while the node is Ready.
+                                      pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                                      type: string
+                                  type: object
+                                maxUnavailable:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: |-
+                                    MaxUnavailable is a number of nodes, or a percentage of the group that is rounded down. It is 1 at least, and
+                                    if left out.
+                                  x-kubernetes-int-or-string: true
+                                order:
+                                  description: Order places the group among the workers,
+                                    lowest first. Groups without one follow. Ties
+                                    go by name, default last.
+                                  format: int32
+                                  type: integer
+                                returnTimeout:
+                                  description: |-
+                                    ReturnTimeout is how long a drained node may take to be Ready at the target before it stops the group. If left
+                                    out, it is twice TimePerNode, and five minutes more at least.
+                                  pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                                  type: string
+                                selector:
+                                  description: Selector picks nodes by their labels.
+                                    A node that several groups select belongs to the
+                                    one that goes first.
+                                  properties:
+                                    matchExpressions:
+                                      description: matchExpressions is a list of label
+                                        selector requirements. The requirements are
+                                        ANDed.
+                                      items:
+                                        description: |-
+                                          A label selector requirement is a selector that contains values, a key, and an operator that
+                                          relates the key and values.
+                                        properties:
+                                          key:
+                                            description: key is the label key that
+                                              the selector applies to.
+                                            type: string
+                                          operator:
+                                            description: |-
+                                              operator represents a key's relationship to a set of values.
+                                              Valid operators are In, NotIn, Exists and DoesNotExist.
+                                            type: string
+                                          values:
+                                            description: |-
+                                              values is an array of string values. If the operator is In or NotIn,
+                                              the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                              the values array must be empty. This array is replaced during a strategic
+                                              merge patch.
+                                            items:
+                                              type: string
+                                            type: array
+                                            x-kubernetes-list-type: atomic
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      description: |-
+                                        matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                        map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                        operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                      type: object
+                                  type: object
+                                  x-kubernetes-map-type: atomic
+                                timePerNode:
+                                  description: TimePerNode is how long one node is
+                                    expected to take, from cordon to uncordon. It
+                                    is 5m if left out.
+                                  pattern: ^([0-9]{1,5}(\.[0-9]+)?(ms|s|m|h)){1,4}$
+                                  type: string
+                                topologyKey:
+                                  description: TopologyKey is a node label. Only nodes
+                                    that agree in it are updated together.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9.-]+/)?[A-Za-z0-9]([A-Za-z0-9_.-]*[A-Za-z0-9])?$
+                                  type: string
+                                updater:
+                                  description: Updater is external if left out.
+                                  maxProperties: 1
+                                  properties:
+                                    external:
+                                      description: External leaves the drained node
+                                        to something else, and waits until it is at
+                                        the target or has been replaced.
+                                      type: object
+                                    job:
+                                      description: |-
+                                        Job is a Job template, with metadata and spec, that is run once on each node. Its containers get STILE_NODE,
+                                        STILE_NODE_GROUP and STILE_KUBE_VERSION. It runs in the plan's namespace, as the plan's service account.
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                  type: object
+                              type: object
+                            rounds:
+                              description: Rounds is how many of them come one after
+                                another. Later estimates divide the step's duration
+                                by it.
+                              format: int32
+                              type: integer
+                            version:
+                              description: Version is the target, as 1.35 or 1.35.2.
+                                A kubelet of that version or a later one is at the
+                                target.
+                              pattern: ^1\.[0-9]+(\.[0-9]+)?$
                               type: string
                           required:
                           - group
+                          - version
                           type: object
                         upgrade:
                           description: |-
@@ -1589,12 +1738,21 @@ spec:
                               type: string
                           type: object
                         nodes:
-                          description: A NodesCheckpoint is how far an UpdateNodes
-                            has got.
+                          description: 'A NodesCheckpoint is what an UpdateNodes cannot
+                            keep on the nodes: that some are gone, and others should
+                            come.'
                           properties:
-                            updated:
+                            size:
+                              description: Size is how many nodes the group has once
+                                an external updater has replaced those that it removed.
                               format: int32
                               type: integer
+                            unreplaced:
+                              description: Unreplaced names the removed nodes whose
+                                replacements are overdue.
+                              items:
+                                type: string
+                              type: array
                           type: object
                         pin:
                           description: A PinCheckpoint is what an EditPin has pushed.
