@@ -86,6 +86,7 @@ func loadStages() (map[internalversion.StageResourceRef][]*internalversion.Stage
 	} {
 		var written v1alpha1.Stage
 		for _, layer := range layers {
+			written.Spec.Selector = nil // each layer brings its own, which must not be merged into the last
 			if err := yaml.Unmarshal([]byte(layer), &written); err != nil {
 				return nil, err
 			}
