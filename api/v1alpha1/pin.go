@@ -25,8 +25,13 @@ const (
 	ViaEdit        = "edit"
 )
 
-// A PinCheckpoint is what an EditPin has pushed.
+// A PinCheckpoint is what a step has done about a pin.
 type PinCheckpoint struct {
+	// Commit and Branch are saved before they are pushed.
 	Commit string `json:"commit,omitempty"`
 	Branch string `json:"branch,omitempty"`
+	// Edited says that the edit is pushed, or written.
+	Edited bool `json:"edited,omitempty"`
+	// Asked is the last thing that the step has asked of the component's owner: upgrade or rollback.
+	Asked string `json:"asked,omitempty"`
 }

@@ -137,6 +137,8 @@ type ReleaseCheckpoint struct {
 	Revision int32 `json:"revision,omitempty"`
 	// Pin is what its HelmRelease or Application asked for, where that is a range or a digest.
 	Pin string `json:"pin,omitempty"`
+	// Secret, beside the plan, holds the fields of that object other than the pin which the upgrade changes.
+	Secret string `json:"secret,omitempty"`
 }
 
 // A Violation is a breach of a rule of conduct.
