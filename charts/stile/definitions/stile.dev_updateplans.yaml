@@ -640,6 +640,11 @@ spec:
                                   description: Revision is Helm's.
                                   format: int32
                                   type: integer
+                                secret:
+                                  description: Secret, beside the plan, holds the
+                                    fields of that object other than the pin which
+                                    the upgrade changes.
+                                  type: string
                                 version:
                                   description: Version is the chart's. It is empty
                                     where the component was not installed.
@@ -1755,12 +1760,23 @@ spec:
                               type: array
                           type: object
                         pin:
-                          description: A PinCheckpoint is what an EditPin has pushed.
+                          description: A PinCheckpoint is what a step has done about
+                            a pin.
                           properties:
+                            asked:
+                              description: 'Asked is the last thing that the step
+                                has asked of the component''s owner: upgrade or rollback.'
+                              type: string
                             branch:
                               type: string
                             commit:
+                              description: Commit and Branch are saved before they
+                                are pushed.
                               type: string
+                            edited:
+                              description: Edited says that the edit is pushed, or
+                                written.
+                              type: boolean
                           type: object
                         release:
                           description: A ReleaseCheckpoint is a component's last good
@@ -1774,6 +1790,11 @@ spec:
                               description: Revision is Helm's.
                               format: int32
                               type: integer
+                            secret:
+                              description: Secret, beside the plan, holds the fields
+                                of that object other than the pin which the upgrade
+                                changes.
+                              type: string
                             version:
                               description: Version is the chart's. It is empty where
                                 the component was not installed.
