@@ -15,6 +15,8 @@ import (
 type Terminal struct {
 	// Width is 80 where it is 0.
 	Width int
+	// Height is the most lines that a live screen can show, and 0 for no limit.
+	Height int
 	// Colour only repeats what the words say.
 	Colour bool
 	// Verbose folds nothing.
