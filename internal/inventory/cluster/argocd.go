@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
 
 	"stile.dev/stile/internal/component"
@@ -21,7 +20,7 @@ func (r *reader) applications(ctx context.Context) (components []component.Compo
 		}
 		for _, c := range installed {
 			c.Cluster = r.destination(application)
-			c.Version = cmp.Or(syncedVersion(application, c.Chart), c.Version)
+			c.Version = cmp.Or(argocd.SyncedVersion(application, c.Chart), c.Version)
 			c.Release = syncState(application)
 			components = append(components, c)
 		}
@@ -36,32 +35,6 @@ func (r *reader) destination(application component.Object) string {
 		return ""
 	}
 	return where
-}
-
-// syncedVersion returns the version of a chart at the last sync. The pin may be a range, or not be synced yet.
-func syncedVersion(application component.Object, chart string) string {
-	history := component.At[[]any](application.Body, "status", "history")
-	if len(history) == 0 {
-		return ""
-	}
-	last := history[len(history)-1]
-	sources, revisions := component.At[[]any](last, "sources"), component.At[[]any](last, "revisions")
-	if len(sources) == 0 {
-		sources, revisions = []any{component.Get(last, "source")}, []any{component.Get(last, "revision")}
-	}
-	for i, source := range sources[:min(len(sources), len(revisions))] {
-		name := cmp.Or(component.At[string](source, "chart"), component.At[string](source, "repoURL"))
-		if path.Base(name) != chart {
-			continue
-		}
-		// The revision of an OCI source is a digest.
-		for _, version := range []string{component.At[string](revisions[i]), component.At[string](source, "targetRevision")} {
-			if component.ParseVersion(version) != nil {
-				return version
-			}
-		}
-	}
-	return ""
 }
 
 func syncState(application component.Object) *component.Release {

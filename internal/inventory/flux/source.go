@@ -20,6 +20,16 @@ type chartOrigin struct {
 	dir    string
 }
 
+// PinOf returns the object that holds a HelmRelease's version, and the field's path in it. There is no path where the
+// chart is a folder of a source, whose version is whatever its Chart.yaml says.
+func PinOf(release component.Object, find Finder) (holder component.Key, field []string) {
+	origin, _ := setChart(&component.Component{}, release, find) // Release reports the fault
+	if origin.dir != "" {
+		return origin.holder, nil
+	}
+	return origin.holder, origin.field
+}
+
 func setChart(c *component.Component, release component.Object, find Finder) (chartOrigin, error) {
 	if template := gitops.Map(release.Body, "spec", "chart", "spec"); template != nil {
 		return setHelmChart(c, release, []string{"spec", "chart", "spec"}, find)
