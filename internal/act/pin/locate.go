@@ -1,0 +1,186 @@
+package pin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/act"
+	"stile.dev/stile/internal/act/owner"
+	"stile.dev/stile/internal/bump"
+	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/gittree"
+	"stile.dev/stile/internal/inventory/repository"
+	"stile.dev/stile/internal/render"
+)
+
+// GitOwned reports whether an edit of a live HelmRelease, source or Application would be reverted: by a Flux
+// Kustomization, a parent Application, an ApplicationSet or Helm.
+func GitOwned(object component.Object) bool { return owner.Keeper(object) != "" }
+
+// A Request asks where the version of a cluster's component is written.
+type Request struct {
+	// Checkout is a folder in a repository.
+	Checkout string
+	Options  repository.Options
+	// Component is as the cluster has it.
+	Component component.Component
+	// Cluster is the name that people know the cluster by. It chooses among several that the repository has.
+	Cluster string
+	To, Via string
+}
+
+// A Location is a pin, and its edit.
+type Location struct {
+	Edit v1alpha1.EditPin
+	// Declared is the component as the repository has it. Only that tells helmfile or Terraform from plain Helm.
+	Declared component.Component
+	// Notes say what else the edit does or needs.
+	Notes []string
+}
+
+// Locate finds a component's pin, and proves that editing it gives the version. It writes nothing. With an error,
+// which says why the file cannot be edited, the location still has an edit that only waits for the pin to arrive.
+func Locate(ctx context.Context, r Request) (Location, error) {
+	waits := v1alpha1.EditPin{From: r.Component.Version, To: r.To, Via: cmp.Or(r.Via, v1alpha1.ViaPullRequest)}
+	found := Location{Edit: waits}
+	root, folder, err := split(r.Checkout)
+	if err != nil {
+		return found, err
+	}
+	tree, err := open(root, folder)
+	if err != nil {
+		return found, err
+	}
+	defer tree.Close()
+	if found.Declared, err = find(ctx, tree, r); err != nil {
+		return found, err
+	}
+	c := found.Declared
+	to := owner.Spelled(r.To, c.Version, r.Component.Version)
+	plan, err := prepare(ctx, tree, r.Options, c, to)
+	if err != nil {
+		return found, err
+	}
+	found.Edit = v1alpha1.EditPin{
+		Folder: folder, File: tree.FromTop(c.Pin.File), Cluster: c.Cluster, From: c.Version, To: to, Via: waits.Via,
+	}
+	found.Notes = plan.Notes
+	for _, other := range plan.Edits[0].Sharing {
+		found.Notes = append(found.Notes, "The pin is shared, so it also moves "+bump.Label(other)+".")
+		// Nothing has assessed that cluster, so a person must see the change first.
+		if other.Cluster != c.Cluster && found.Edit.Via == v1alpha1.ViaCommit {
+			found.Edit.Via = v1alpha1.ViaPullRequest
+		}
+	}
+	return found, nil
+}
+
+// split returns the top of the repository that a folder lies in, and the folder's name from there.
+func split(checkout string) (root, folder string, err error) {
+	if checkout == "" {
+		return "", "", errors.New("no checkout of the repository was given")
+	}
+	absolute, err := filepath.Abs(checkout)
+	if err == nil {
+		absolute, err = filepath.EvalSymlinks(absolute)
+	}
+	if err != nil {
+		return "", "", err
+	}
+	root, found := gittree.Root(absolute)
+	if !found {
+		return absolute, "", nil
+	}
+	folder, err = filepath.Rel(root, absolute)
+	if folder == "." {
+		folder = ""
+	}
+	return root, filepath.ToSlash(folder), err
+}
+
+// open opens a folder that a plan names, which must not lead out of the repository.
+func open(root, folder string) (*repository.Tree, error) {
+	dir, err := filepath.EvalSymlinks(filepath.Join(root, filepath.FromSlash(folder)))
+	if err != nil {
+		return nil, fmt.Errorf("the repository has no folder %s", folder)
+	}
+	if top, _ := gittree.Root(dir); cmp.Or(top, dir) != root {
+		return nil, fmt.Errorf("the folder %s is no part of the repository", folder)
+	}
+	return repository.Open(dir)
+}
+
+// find returns the one component of a repository that a cluster's component is.
+func find(ctx context.Context, tree *repository.Tree, r Request) (component.Component, error) {
+	inventory, err := repository.Read(ctx, tree, r.Options)
+	if err != nil {
+		return component.Component{}, err
+	}
+	live := r.Component
+	all := slices.DeleteFunc(inventory.Components, func(c component.Component) bool {
+		return c.Name != live.Name || c.Namespace != live.Namespace ||
+			live.Chart != "" && c.Chart != live.Chart || live.Owner.Name != "" && c.Owner.Name != live.Owner.Name
+	})
+	// A version is no evidence of which cluster is meant: the wrong one would be upgraded.
+	named := slices.DeleteFunc(slices.Clone(all), func(c component.Component) bool { return c.Cluster != r.Cluster })
+	switch {
+	case len(named) == 1:
+		return named[0], nil
+	case len(all) == 1 && all[0].Cluster == "":
+		return all[0], nil
+	case len(all) == 0:
+		return component.Component{}, fmt.Errorf("the repository has no release %s/%s", live.Namespace, live.Name)
+	}
+	var labels []string
+	for _, c := range all {
+		labels = append(labels, bump.Label(c))
+	}
+	return component.Component{}, fmt.Errorf("the repository has %s, and which is that of the cluster %q is not clear",
+		strings.Join(labels, ", "), r.Cluster)
+}
+
+// prepare works out the edit of one component's pin.
+func prepare(
+	ctx context.Context, tree *repository.Tree, options repository.Options, c component.Component, to string,
+) (*bump.Plan, error) {
+	if c.Digest != "" {
+		return nil, fmt.Errorf("%s is pinned by a digest, which stile does not change", c.Name)
+	}
+	if _, err := bump.ParseRequest(c.Name + "@" + to); err != nil || strings.Contains(to, "@") {
+		return nil, fmt.Errorf("%q is not a version", to)
+	}
+	// Where sources of one Application share a name, it is the chart's that tells them apart.
+	var plan *bump.Plan
+	var err error
+	for _, name := range []string{c.Name, c.Chart} {
+		request := bump.Request{Name: name, Version: to, Cluster: c.Cluster, Namespace: c.Namespace}
+		if plan, err = bump.Prepare(ctx, tree, options, []bump.Request{request}); err != nil {
+			continue
+		}
+		if len(plan.Edits) == 1 && plan.Edits[0].Pin == c.Pin {
+			return plan, nil
+		}
+		err = fmt.Errorf("%s has more than one pin", bump.Label(c))
+	}
+	return nil, err
+}
+
+// reading returns what a run needs to read a repository.
+func reading(job *act.Job) repository.Options {
+	return repository.Options{
+		Cache: &repository.Cache{},
+		Render: func(ctx context.Context, c component.Component) (*component.Rendering, error) {
+			fetched, err := job.Charts.Fetch(ctx, c)
+			if err != nil {
+				return nil, err
+			}
+			return job.Renderer.Render(ctx, render.Request{Chart: fetched, Component: c})
+		},
+	}
+}
