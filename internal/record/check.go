@@ -36,11 +36,16 @@ func Checks(f *File, q Query) (checks []Check) {
 	}
 	for _, t := range f.boundaries(j) {
 		for _, check := range t.Checks {
-			check.program = sync.OnceValues(check.compile)
-			checks = append(checks, check)
+			checks = append(checks, check.Compiled())
 		}
 	}
 	return checks
+}
+
+// Compiled returns the check, ready to be evaluated on many objects.
+func (c Check) Compiled() Check {
+	c.program = sync.OnceValues(c.compile)
+	return c
 }
 
 // Holds evaluates the check on one object. An error means that it could not tell.
