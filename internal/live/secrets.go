@@ -154,3 +154,11 @@ func withoutData(object *component.Object) *component.Object {
 func with(body map[string]any, value any, path ...string) map[string]any {
 	return component.Object{Body: body}.With(value, path...).Body
 }
+
+// WithoutPlaceholders returns a rendered object with the live one's text wherever the chart has copied a placeholder.
+// It reports false if one is left, and the object must then not reach a cluster.
+func WithoutPlaceholders(rendered, live component.Object) (component.Object, bool) {
+	body, left := restored(rendered.Body, live.Body)
+	rendered.Body = body.(map[string]any)
+	return rendered, !left
+}
