@@ -104,7 +104,7 @@ func Assess(in Input) Assessment {
 	a.Notes = slices.Clone(a.Record.Notes)
 	a.Verdict, a.Reason = a.decide(false)
 	a.Standing = a.Verdict
-	a.Rollback = outlook(a)
+	a.Rollback = OutlookOf(a)
 	if a.Verdict != component.Blocked && q.To != "" {
 		a.Route = []string{q.To}
 	}

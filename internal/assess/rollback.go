@@ -29,7 +29,8 @@ type Rollback struct {
 	Steps []component.Step `json:"steps,omitempty"`
 }
 
-func outlook(a Assessment) Rollback {
+// OutlookOf returns the way back from a move, by its record and its findings.
+func OutlookOf(a Assessment) Rollback {
 	r := Rollback{Outlook: Clean, Reasons: []string{}}
 	because := func(reason string) {
 		if reason != "" && !slices.Contains(r.Reasons, reason) {

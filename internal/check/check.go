@@ -57,6 +57,8 @@ type Target struct {
 	Live *live.Reader
 	// Installed is what the cluster itself says of its components, where From is something else.
 	Installed []component.Component
+	// Instances is what is known of its custom resources where Live is nil.
+	Instances map[string]component.Instances
 	// Skipped says why there is no connection, where one was asked for.
 	Skipped string
 }

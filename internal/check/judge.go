@@ -25,6 +25,8 @@ func (r *run) assess(ctx context.Context, loaded *component.Change) assess.Asses
 	if reader != nil && change.Analysed() && !change.Idle {
 		change.Live = reader.Gather(ctx, change, r.Progress)
 		change.New = live.Unmasked(change.Old, change.New)
+	} else if instances := r.targets[change.Component().Cluster].Instances; instances != nil {
+		change.Live = &component.Live{Instances: instances}
 	}
 	in := r.input(change)
 	for _, check := range record.Checks(in.Record, assess.Query(change)) {

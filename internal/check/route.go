@@ -39,7 +39,7 @@ func (r *run) findRoute(ctx context.Context, a *assess.Assessment, in assess.Inp
 	switch byFindings := slices.ContainsFunc(a.Findings, blocks); {
 	case unfit >= 0:
 		if nearest := s.nearestFit(ctx, published); nearest != "" {
-			a.Findings[unfit].Steps = []component.Step{remedy.Advice("take-fitting-version",
+			a.Findings[unfit].Steps = []component.Step{remedy.Edit("take-fitting-version",
 				"Take "+nearest+", the nearest version that fits, or first upgrade what this one needs.")}
 		}
 	case len(published) > 0:

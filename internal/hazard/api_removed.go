@@ -74,7 +74,7 @@ func (c *change) unservedInNew(object component.Object) component.Finding {
 		return note(object.Ref, finding.Field, "It uses %s, which is deprecated and goes in Kubernetes %s.",
 			object.APIVersion, lifecycle.Removed)
 	}
-	finding.Headline, finding.Steps = "move off APIs that Kubernetes does not serve", steps(remedy.Advice("change-api", advice))
+	finding.Headline, finding.Steps = "move off APIs that Kubernetes does not serve", steps(remedy.Edit("change-api", advice))
 	return finding
 }
 
@@ -84,15 +84,16 @@ func (c *change) unservedInStored(old component.Object, lifecycle kubeapi.Lifecy
 		Headline: "upgrade it before Kubernetes",
 		Message: fmt.Sprintf("The stored manifest has it as %s, which Kubernetes %s removed, and %s cannot upgrade from that.",
 			old.APIVersion, lifecycle.Removed, c.does.Title),
-		Steps: steps(remedy.Advice("upgrade-first", "Upgrade this component while the cluster still serves the old API.")),
+		Steps: steps(remedy.As(component.Implied,
+			remedy.Advice("upgrade-first", "Upgrade this component while the cluster still serves the old API."))),
 	}
 	if c.Cluster.KubeVersion != "" && !lifecycle.RemovedIn(kubeapi.ReleaseOf(c.Cluster.KubeVersion)) {
 		return finding
 	}
-	successor := kubeapi.Successor(old.APIVersion, old.Kind, c.release)
+	successor, common := kubeapi.Successor(old.APIVersion, old.Kind, c.release), true
 	for _, other := range c.old.objects {
 		if other.APIVersion == old.APIVersion && kubeapi.Successor(other.APIVersion, other.Kind, c.release) != successor {
-			successor = ""
+			common = false
 		}
 	}
 	revision := 0
@@ -100,6 +101,6 @@ func (c *change) unservedInStored(old component.Object, lifecycle kubeapi.Lifecy
 		revision = c.From.Release.Revision
 	}
 	finding.Headline = "rewrite the stored manifest first"
-	finding.Steps = steps(c.fix.RewriteStoredManifest(revision, old.APIVersion, successor))
+	finding.Steps = steps(c.fix.RewriteStoredManifest(revision, old.Ref, successor, common))
 	return finding
 }

@@ -49,7 +49,7 @@ func rejected(object component.Object, field, message string) component.Finding 
 		Message:  message,
 		Headline: "mend what the API server refuses",
 		Steps: steps(
-			remedy.Advice("mend-object", "Change the values that shape it, or take a version that renders it right."),
+			remedy.Edit("mend-object", "Change the values that shape it, or take a version that renders it right."),
 		),
 	}
 }

@@ -26,7 +26,7 @@ said of what no chart shows, such as the objects that an operator makes.`,
 				// A check often has several assertions on the same pods.
 				if !slices.ContainsFunc(found, func(f component.Finding) bool { return f.Message == finding.Message }) {
 					finding.Severity, finding.Headline = component.Error, "bring the catalog's health check up to date"
-					finding.Steps = steps(remedy.Advice("edit-check", "Edit the check at "+a.Place+" to fit the new version."))
+					finding.Steps = steps(remedy.Edit("edit-check", "Edit the check at "+a.Place+" to fit the new version."))
 					found = append(found, finding)
 				}
 			}
@@ -39,7 +39,7 @@ said of what no chart shows, such as the objects that an operator makes.`,
 				Headline: "bring the registry's value paths up to date",
 				Message:  "The registry names the value path " + key + ", which shaped the old render and does not shape the new one.",
 				Steps: steps(
-					remedy.Advice("edit-path", "Replace the path at "+path.Place+" with the new chart's, or remove it."),
+					remedy.Edit("edit-path", "Replace the path at "+path.Place+" with the new chart's, or remove it."),
 				),
 			})
 		}

@@ -20,7 +20,9 @@ beforehand, and delete it yourself once nothing needs its objects. With a cluste
 			lost := "every " + kind + " in the cluster"
 			instances, counted := c.instances(object.Name)
 			if counted && instances.Count == 0 && !c.new.has(object.Key()) {
-				found = append(found, note(object.Ref, "", "%s deletes it. The cluster has no %s.", c.deleter(), kind))
+				finding := note(object.Ref, "", "%s deletes it. The cluster has no %s.", c.deleter(), kind)
+				finding.Unused = true
+				found = append(found, finding)
 				continue
 			}
 			if counted {

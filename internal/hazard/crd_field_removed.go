@@ -23,7 +23,9 @@ is a note, since its controller writes it anew. With a cluster, stile names the 
 				removed = slices.Sorted(maps.Keys(instances.Pruned))
 			}
 			for _, path := range removed {
-				found = append(found, c.removedField(next, path, instances.Pruned[path], counted))
+				finding := c.removedField(next, path, instances.Pruned[path], counted)
+				finding.Unused = counted && instances.Count == 0 && !crd.InStatus(path)
+				found = append(found, finding)
 			}
 		}
 		return found

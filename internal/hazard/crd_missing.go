@@ -64,7 +64,7 @@ func (c *change) missingKind(object component.Object) component.Finding {
 	}
 	if lacking != nil {
 		finding.Message = "The CRD that " + lacking.name() + " brings does not serve " + api + "."
-		finding.Steps = steps(remedy.Advice("match-versions", "Take versions of the two that agree on the API."))
+		finding.Steps = steps(remedy.Edit("match-versions", "Take versions of the two that agree on the API."))
 	} else if c.Cluster.APIs != nil {
 		finding.Message = "The cluster does not serve " + api + ", and nothing in this change brings it."
 		finding.Steps = steps(

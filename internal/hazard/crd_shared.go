@@ -31,7 +31,7 @@ in the other's values.`,
 					Headline: "give each CRD one owner",
 					Message:  neighbour.name() + " ships it too, with another schema, which this one overwrites.",
 					Steps: steps(
-						remedy.Advice("one-owner", "Turn the CRD off in one of the two, or move both to one version of it."),
+						remedy.Edit("one-owner", "Turn the CRD off in one of the two, or move both to one version of it."),
 					),
 				})
 				break

@@ -62,7 +62,7 @@ func (c *change) storedVersionGone(changed crdChange, gone string) component.Fin
 	case bridge != "":
 		finding.Steps = c.fix.MigrateStored(before, bridge)
 	case counted && instances.Count == 0:
-		finding.Headline = "delete the old CRDs, which have no objects"
+		finding.Headline, finding.Unused = "delete the old CRDs, which have no objects", true
 		finding.Steps = c.fix.DeleteCRD(before.Name, "Delete it just before upgrading.")
 	default:
 		finding.Blocks = true

@@ -58,7 +58,7 @@ func (c *change) lostData(old component.Object) component.Finding {
 		finding.Irreversible = fmt.Sprintf("Unless it is kept, %s is deleted with its data.", old.Ref)
 	}
 	finding.Steps = steps(c.keep(old), component.Step{
-		ID: "move-data", When: component.After,
+		ID: "move-data", When: component.After, Fix: component.Fix{Kind: component.Optional},
 		Description: "If the new version needs the data, copy them over or point it at them. Then delete what was kept.",
 	})
 	return finding
@@ -81,7 +81,7 @@ func (c *change) strandedData(old component.Object) component.Finding {
 	finding.Steps = steps(c.fix.ListClaims(old.Namespace,
 		"Keep the old names through your values, or back up these claims and restore into the new ones."))
 	if stays && len(claimNames(next)) == 0 {
-		finding.Steps = steps(remedy.Advice("keep-persistence", "Turn persistence on in your values, if you need the data."))
+		finding.Steps = steps(remedy.Edit("keep-persistence", "Turn persistence on in your values, if you need the data."))
 	}
 	return finding
 }

@@ -104,8 +104,9 @@ func (c *change) frozenFinding(object component.Object, field kubeapi.Frozen) co
 		finding.Steps = steps(c.fix.Show(object.Ref, "See that it is Bound, and that its class has allowVolumeExpansion."))
 	case object.Is("", "PersistentVolumeClaim", "PersistentVolume"):
 		finding.Headline = "keep what a volume has now"
-		finding.Steps = steps(c.fix.Show(object.Ref, "Set your values so that the field stays as it is in the cluster. "+
-			"To change it, copy the data to a new claim: deleting this one deletes them."))
+		finding.Steps = steps(remedy.As(component.Replan,
+			c.fix.Show(object.Ref, "Set your values so that the field stays as it is in the cluster. "+
+				"To change it, copy the data to a new claim: deleting this one deletes them.")))
 	case object.IsCRD():
 		finding.Headline = "make the CRD and its objects anew"
 		finding.Irreversible = "The objects of " + object.Name + " have to be deleted."

@@ -44,7 +44,7 @@ func Unmet(field, message string) component.Finding {
 	return component.Finding{
 		Hazard: Incompatible, Severity: component.Error, Blocks: true, Field: field, Message: message,
 		Headline: "take a version that fits the cluster",
-		Steps:    steps(remedy.Advice("take-fitting-version", "Take a version that fits, or first upgrade what it needs.")),
+		Steps:    steps(remedy.Edit("take-fitting-version", "Take a version that fits, or first upgrade what it needs.")),
 	}
 }
 

@@ -28,7 +28,7 @@ because the old one's pruning races with the new one, and where it is pointed at
 		from, to := *c.From, *c.To
 		finding := component.Finding{
 			Severity: component.Error, Headline: "keep the release's name, or plan a reinstall",
-			Steps: steps(remedy.Advice("keep-name", fmt.Sprintf(
+			Steps: steps(remedy.Edit("keep-name", fmt.Sprintf(
 				"To upgrade in place, keep the release name %s in the namespace %s.", from.Name, from.Namespace))),
 		}
 		cause := fmt.Sprintf("The release %s/%s becomes %s/%s", from.Namespace, from.Name, to.Namespace, to.Name)
@@ -36,14 +36,14 @@ because the old one's pruning races with the new one, and where it is pointed at
 			switch {
 			case c.renamed():
 				cause = "The release is stored in another namespace"
-				finding.Steps = steps(remedy.Advice("keep-name", "To upgrade in place, keep it stored in "+
+				finding.Steps = steps(remedy.Edit("keep-name", "To upgrade in place, keep it stored in "+
 					cmp.Or(from.Options.StorageNamespace, from.Namespace)+": in a HelmRelease, that is spec.storageNamespace."))
 			case c.Redeclared():
 				return c.uninstalledByOldOwner()
 			case c.uninstalls():
 				oldChart, newChart := c.chartNames()
 				cause = fmt.Sprintf("The chart's name changes from %s to %s", oldChart, newChart)
-				finding.Steps = steps(remedy.Advice("upgrade-in-place",
+				finding.Steps = steps(remedy.Edit("upgrade-in-place",
 					"To upgrade in place, set spec.upgrade.chartNameChangeStrategy: InPlaceUpdate in the HelmRelease."))
 			default:
 				if handover, found := c.Handover(); found {

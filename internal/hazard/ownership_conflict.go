@@ -37,7 +37,7 @@ where it belongs to another release.`,
 			}
 			if c.rival(object) != nil {
 				finding.Headline = "give each object one owner"
-				finding.Steps = steps(remedy.Advice("one-owner", "Turn the object off in one of the two."))
+				finding.Steps = steps(remedy.Edit("one-owner", "Turn the object off in one of the two."))
 			}
 			found = append(found, finding)
 		}

@@ -44,6 +44,30 @@ no pod restarts by itself: the new version runs only once you delete them. With 
 	},
 }
 
+// A Rollout is a workload of the new side.
+type Rollout struct {
+	component.Object
+	// Pods is -1 for a DaemonSet on unknown nodes.
+	Pods int
+	// Fresh says that it is new, Restarts that its pods are replaced, and Stops that it has none for a while then.
+	Fresh, Restarts, Stops bool
+}
+
+// Rollouts returns what an analysed change does to each workload that it leaves running.
+func Rollouts(of *component.Change) (rollouts []Rollout) {
+	c := view(of)
+	for _, workload := range c.new.workloads() {
+		old, was := c.old.byKey[workload.Key()]
+		rollout := Rollout{Object: workload, Pods: c.pods(workload), Fresh: !was, Stops: c.stopsServing(workload)}
+		rollout.Restarts = was && restarts(update{old, workload}) && strategy(workload) != "OnDelete"
+		if replicas, set := component.Get(workload.Body, "spec", "replicas").(int64); set && !was {
+			rollout.Pods = int(replicas)
+		}
+		rollouts = append(rollouts, rollout)
+	}
+	return rollouts
+}
+
 func restarts(u update) bool { return !kubeapi.SamePods(u.old, u.new) }
 
 func strategy(workload component.Object) string {

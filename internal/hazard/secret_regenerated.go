@@ -33,7 +33,7 @@ where the release stores nothing. Certificates that a chart renews together with
 			}
 			if field.Guarded || c.storesData() || encrypts.MatchString(key) {
 				finding.Severity, finding.Headline = component.Warning, "pin credentials that would change"
-				finding.Steps = steps(remedy.Advice("pin-secret",
+				finding.Steps = steps(remedy.Edit("pin-secret",
 					"Point the chart at a Secret of your own that holds the present value, or set that in your values."))
 			}
 			found = append(found, finding)

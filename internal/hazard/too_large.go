@@ -23,7 +23,7 @@ object into an annotation of at most 256 KiB, which large CRDs exceed: apply ser
 			found = append(found, component.Finding{
 				Severity: component.Error, Headline: "split the release",
 				Message: fmt.Sprintf("The stored release would take %d KiB, and a Secret holds 1024.", c.New.StoredSize>>10),
-				Steps: steps(remedy.Advice("split-release",
+				Steps: steps(remedy.Edit("split-release",
 					"Install the chart's CRDs or other large objects as a release of their own, and turn them off here.")),
 			})
 		}

@@ -22,7 +22,7 @@ can be looked for only once the chart renders. It is a warning where some of you
 			finding := component.Finding{
 				Severity: component.Error, Field: reason.Key, Headline: "change the values that the chart refuses",
 				Message: "The chart refuses your values: " + sentence(reason.Message),
-				Steps:   steps(remedy.Advice("edit-values", "Change your values to fit the new chart, and check again.")),
+				Steps:   steps(remedy.Edit("edit-values", "Change your values to fit the new chart, and check again.")),
 			}
 			if reason.Key != "" {
 				finding.Message = "The chart refuses " + reason.Key + ": " + sentence(reason.Message)
@@ -46,7 +46,7 @@ sides with the key altered, and names the key that took over where it can find o
 			finding := component.Finding{
 				Severity: component.Error, Field: value.Key, Headline: "move values that are no longer read",
 				Message: "You set " + value.Key + ", which the new chart no longer reads.",
-				Steps: steps(remedy.Advice("edit-values",
+				Steps: steps(remedy.Edit("edit-values",
 					"Find what takes its place in the new chart's values.yaml, or drop it if you can do without.")),
 			}
 			if value.Shaped.Kind != "" {
@@ -54,7 +54,7 @@ sides with the key altered, and names the key that took over where it can find o
 			}
 			if value.Successor != "" {
 				finding.Message += " " + value.Successor + " has taken over."
-				finding.Steps = steps(remedy.Advice("edit-values", "Rename the key in your values."))
+				finding.Steps = steps(remedy.Edit("edit-values", "Rename the key in your values."))
 			}
 			found = append(found, finding)
 		}
@@ -76,7 +76,7 @@ of replicas, a port. Image tags are left out. To keep the old behaviour, set the
 					brief(value.Old),
 					brief(value.New),
 				)
-				finding.Steps = steps(remedy.Advice("keep-default",
+				finding.Steps = steps(remedy.Edit("keep-default",
 					fmt.Sprintf("To keep the old one, set %s to %s in your values.", value.Key, value.Old)))
 			}
 			found = append(found, finding)

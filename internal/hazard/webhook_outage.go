@@ -39,7 +39,7 @@ It is a warning where its Service stays, and selects no pod that the new version
 						Severity: component.Warning, Object: configuration.Ref,
 						Headline: "check that the webhook keeps a backend",
 						Message:  "It fails closed, and its Service " + key.Name + " selects no pod of the new version.",
-						Steps:    steps(remedy.Advice("keep-backend", "Turn its server on in your values, or the webhook off.")),
+						Steps:    steps(remedy.Edit("keep-backend", "Turn its server on in your values, or the webhook off.")),
 					})
 				} else if backend, isDown := c.goesDown(key); isDown {
 					found = append(found, note(configuration.Ref, "",

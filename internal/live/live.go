@@ -41,6 +41,9 @@ func Open(ctx context.Context, client *kube.Client) (*Reader, error) {
 // Facts returns what holds for the whole cluster. Its map and slices are shared, and must not be edited.
 func (r *Reader) Facts() component.Cluster { return r.facts }
 
+// Client returns the connection that it reads through.
+func (r *Reader) Client() *kube.Client { return r.client }
+
 // Each visits the objects of a kind in a namespace, or in all for "". A kind that is not served has none.
 // Secrets come with placeholders for their data.
 func (r *Reader) Each(ctx context.Context, apiVersion, kind, namespace string, visit func(map[string]any) error) error {

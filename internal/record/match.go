@@ -35,6 +35,8 @@ type Result struct {
 	OneWayFrom string `json:"-"`
 	// Reversible is what the record says of the way back.
 	Reversible string `json:"-"`
+	// Crossed speaks for each boundary that a move forward crosses, the lowest first.
+	Crossed []*Transition `json:"-"`
 }
 
 func undecided(verdict component.Verdict, reason, format string, args ...any) Result {
@@ -153,7 +155,8 @@ func (f *File) matchForward(j jump, q Query) Result {
 	if r.reason == recorded && r.verdict != component.Safe && len(result.Steps) == 0 {
 		result.Notes = append(result.Notes, noStepsFor(q.Deployer))
 	}
-	result.OneWayFrom, result.Reversible = wayBack(f.boundaries(j))
+	result.Crossed = f.boundaries(j)
+	result.OneWayFrom, result.Reversible = wayBack(result.Crossed)
 	return result
 }
 

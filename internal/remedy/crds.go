@@ -11,7 +11,8 @@ import (
 
 // BackUpInstances saves every object of a CRD.
 func (k Kit) BackUpInstances(name string) component.Step {
-	return before("back-up", "Save its objects.", k.getInstances(name)+" > "+fileName(name, "backup.yaml"))
+	return with(component.Fix{Kind: component.BackUpInstances, Object: crdRef(name)},
+		before("back-up", "Save its objects.", k.getInstances(name)+" > "+fileName(name, "backup.yaml")))
 }
 
 // ListInstances prints every object of a CRD, for a person to look through.
@@ -26,6 +27,7 @@ func (k Kit) getInstances(name string) string {
 // ApplyCRDs puts CRDs of the new side's crds/ in place. Each selector is a CRD's name or a whole API group.
 func (k Kit) ApplyCRDs(selectors []string) component.Step {
 	step := Advice("apply-crds", "Apply the new chart's crds/ first, server-side.")
+	step.Fix = component.Fix{Kind: component.ApplyCRDs, CRDs: selectors}
 	step.Reason = k.does.Title + " does not update what is in crds/."
 	switch {
 	case k.component.Deployer == component.Flux:
@@ -44,8 +46,9 @@ func (k Kit) ApplyCRDs(selectors []string) component.Step {
 // MigrateStored rewrites a CRD's objects in a version that it has today, and forgets all others.
 func (k Kit) MigrateStored(current crd.CRD, version string) (steps []component.Step) {
 	steps = append(steps, k.BackUpInstances(current.Name))
-	if current.Storage().Name != version {
-		steps = append(steps, k.switchStorage(current, version))
+	switches := current.Storage().Name != version
+	if switches {
+		steps = append(steps, As(component.Implied, k.switchStorage(current, version)))
 	}
 	const mark = "stile.dev/migrated"
 	annotate := func(change string) string {
@@ -57,6 +60,9 @@ func (k Kit) MigrateStored(current crd.CRD, version string) (steps []component.S
 		annotate(mark+"="+version)+" && "+annotate(mark+"-")+" && "+
 			k.on(current.Ref, "patch", "--subresource=status", "--type=merge", "-p",
 				`{"status":{"storedVersions":`+string(stored)+`}}`))
+	migrate.Fix = component.Fix{
+		Kind: component.MigrateObjects, Object: crdRef(current.Name), Version: version, Switches: switches,
+	}
 	migrate.Reason = "The API server keeps a version for as long as status.storedVersions names it."
 	return append(steps, migrate)
 }
@@ -91,13 +97,17 @@ func (k Kit) switchStorage(current crd.CRD, version string) component.Step {
 
 // DeleteCRD saves a CRD's objects and then deletes it, with them.
 func (k Kit) DeleteCRD(name, description string) []component.Step {
-	ref := component.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: name}
-	return []component.Step{k.BackUpInstances(name), k.Delete(ref, description)}
+	return []component.Step{k.BackUpInstances(name), k.Delete(crdRef(name), description)}
+}
+
+func crdRef(name string) component.Ref {
+	return component.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: name}
 }
 
 // ApplyTemplatedCRD puts one CRD of the new side's templates in place ahead of the release.
 func (k Kit) ApplyTemplatedCRD(name string) component.Step {
 	step := Advice("apply-crds", "Apply the new chart's CRD first, server-side.")
+	step.Fix = component.Fix{Kind: component.ApplyCRDs, CRDs: []string{name}}
 	if k.target != "" {
 		step.Run = k.applyCRDs([]string{name})
 	}

@@ -47,7 +47,7 @@ func (k Kit) ForceConflicts() component.Step {
 	step := before("force-conflicts", "If the chart's value is right, upgrade with --force-conflicts; "+
 		"if the cluster's is, put it in your values.", k.upgradeWith("--force-conflicts"))
 	step.When = ""
-	return step
+	return As(component.ForceConflicts, step)
 }
 
 // ApplyServerSide changes the way that the upgrade applies.
@@ -66,7 +66,7 @@ func (k Kit) ApplyServerSide() component.Step {
 	default:
 		return after("apply-by-hand", "Apply the object from the new manifest by hand, with kubectl apply --server-side.", "")
 	}
-	return step
+	return As(component.ApplyServerSide, step)
 }
 
 // Order has another component go first.
@@ -82,7 +82,7 @@ func (k Kit) Order(first string) component.Step {
 	case k.component.Deployer == component.Terraform:
 		how = "Add " + first + " to the resource's depends_on."
 	}
-	return Advice("order", how)
+	return with(component.Fix{Kind: component.Follow, Release: component.Key{Name: first}}, Advice("order", how))
 }
 
 // Uninstall removes a release that its deployer would leave running.
@@ -96,7 +96,7 @@ func (k Kit) Uninstall(old component.Component, when component.When, description
 		step.Description = "Before the Application goes, give it the finalizer resources-finalizer.argocd.argoproj.io, " +
 			"so that its objects go with it. Delete its CRDs last, by hand."
 	}
-	return step
+	return As(component.Uninstall, step)
 }
 
 // Disown keeps a deployer from uninstalling a release whose declaration goes.
@@ -147,7 +147,7 @@ func (k Kit) Unstick(release component.Release) component.Step {
 	if release.InConfigMaps {
 		revision.Kind = "ConfigMap"
 	}
-	return k.Delete(revision, check+"drop the unfinished revision.")
+	return As(component.ByHand, k.Delete(revision, check+"drop the unfinished revision."))
 }
 
 func (k Kit) releaseSecret(revision int) component.Ref {
@@ -157,9 +157,17 @@ func (k Kit) releaseSecret(revision int) component.Ref {
 	}
 }
 
-// RewriteStoredManifest renames an API in the stored release. Without a successor that fits every object of the
-// API, or without the revision, it takes Helm's plugin for that.
-func (k Kit) RewriteStoredManifest(revision int, apiVersion, successor string) component.Step {
+// RewriteStoredManifest renames an object's API in the stored release. Unless the successor is common to every
+// object of that API, and the revision is known, a person needs Helm's plugin for that.
+func (k Kit) RewriteStoredManifest(revision int, object component.Ref, successor string, common bool) component.Step {
+	if !common {
+		revision = 0
+	}
+	return with(component.Fix{Kind: component.RewriteManifest, Object: object, Version: successor},
+		k.renameStoredAPI(revision, object.APIVersion, successor))
+}
+
+func (k Kit) renameStoredAPI(revision int, apiVersion, successor string) component.Step {
 	const id = "rewrite-stored-manifest"
 	if revision == 0 || successor == "" {
 		return before(id, "Rewrite the stored manifest, with Helm's mapkubeapis plugin.",

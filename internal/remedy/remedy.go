@@ -1,5 +1,5 @@
-// Package remedy writes the steps that fix a finding under a component's deployer. It is the one place that
-// writes shell commands, so that every name from a chart or a cluster is quoted.
+// Package remedy writes the steps that fix a finding under a component's deployer, in words and as data. It is the one
+// place that writes shell commands, so that every name from a chart or a cluster is quoted.
 package remedy
 
 import (
@@ -32,6 +32,21 @@ func For(change *component.Change) Kit {
 // Advice is a step that only a person can take.
 func Advice(id, description string) component.Step {
 	return component.Step{ID: id, Description: description, When: component.Before}
+}
+
+// Edit is advice to change the upgrade itself, such as its values or its version.
+func Edit(id, description string) component.Step {
+	return As(component.Replan, Advice(id, description))
+}
+
+// As says what a step means to a plan.
+func As(kind component.FixKind, step component.Step) component.Step {
+	return with(component.Fix{Kind: kind}, step)
+}
+
+func with(fix component.Fix, step component.Step) component.Step {
+	step.Fix = fix
+	return step
 }
 
 func before(id, description, run string) component.Step {

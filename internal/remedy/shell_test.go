@@ -81,7 +81,7 @@ func commandsFor(name string) (lines []string) {
 			k.Keep(object), argo.KeepThroughUninstall(object, argo.component), k.Adopt(object, k.component),
 			k.BackUp(object), k.Show(object, ""), k.ListInstances(name, ""), k.ApplyCRDs([]string{name}),
 			flux.ApplyCRDs(nil), k.ApplyTemplatedCRD(name), k.ForceConflicts(), k.ApplyServerSide(),
-			k.Uninstall(k.component, component.After, ""), k.RewriteStoredManifest(0, "", ""),
+			k.Uninstall(k.component, component.After, ""), k.RewriteStoredManifest(0, component.Ref{}, "", true),
 			k.Unstick(component.Release{Revision: 2}), flux.Unstick(component.Release{State: component.Stalled}),
 			argo.Unstick(component.Release{State: component.Syncing}),
 		})

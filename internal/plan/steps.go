@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/component"
+)
+
+// steps returns the hop itself: its fixes, the change of its pin, and the upgrade or the removal.
+func (l *leg) steps() []v1alpha1.Step {
+	if l.impassable() {
+		return nil
+	}
+	var early, late []v1alpha1.Step
+	for _, a := range l.actions(&l.work) {
+		step := l.fixStep(a)
+		if step.Suspend = a.late && l.journey.suspends(); a.late {
+			late = append(late, step)
+		} else {
+			early = append(early, step)
+		}
+	}
+	var last []v1alpha1.Step
+	switch {
+	case l.Change.Idle:
+		last = late
+	case l.Change.To == nil:
+		early, last = append(early, l.farewell()...), slices.Concat(late, l.handOver(), l.uninstall())
+	default:
+		pin := l.editPin()
+		if len(pin) > 0 {
+			pin[0].Suspend = len(late) > 0 && l.journey.suspends()
+		}
+		last = slices.Concat(pin, late, l.handOver(), []v1alpha1.Step{l.upgrade()})
+	}
+	for i := 1; i < len(last) && len(late) > 0; i++ {
+		last[i].Joined = true
+	}
+	steps := append(early, last...)
+	if len(steps) > 0 && l.place == 0 {
+		steps[0].Constraints = append(steps[0].Constraints, l.journey.unordered...)
+	}
+	l.expect(steps)
+	return append(steps, l.followUps()...)
+}
+
+// suspends reports whether the component has a reconciler that stile can suspend.
+func (j *journey) suspends() bool {
+	return slices.Contains([]component.Deployer{component.Flux, component.ArgoCD, component.ArgoCDHelm}, j.own.Deployer)
+}
+
+// Observed reports whether stile can only watch a deployer, while a person has it act.
+func Observed(deployer component.Deployer) bool {
+	return slices.Contains(
+		[]component.Deployer{component.Terraform, component.Fleet, component.K3s, component.Kustomize}, deployer)
+}
+
+func (l *leg) changesPin() bool {
+	return l.journey.Pin != nil && l.Change.From != nil && l.Change.To != nil && !l.installs() && l.From != l.To
+}
+
+func (l *leg) editPin() []v1alpha1.Step {
+	if !l.changesPin() {
+		return nil
+	}
+	edit := *l.journey.Pin
+	if edit.To = l.To; l.place > 0 || edit.From == "" {
+		edit.From = l.From
+	}
+	return []v1alpha1.Step{pinStep(l.step("pin", ""), edit)}
+}
+
+func pinStep(step v1alpha1.Step, edit v1alpha1.EditPin) v1alpha1.Step {
+	step.Action.EditPin = &edit
+	step.Name = "Pin " + step.Component + " at " + edit.To
+	change := edit.From + " to " + edit.To + " in " + edit.File
+	var took sum
+	switch {
+	case edit.File == "":
+		step.Name = "Wait until " + step.Component + " is pinned at " + edit.To
+		step.Description = []string{"A repository holds its pin: change " + edit.From + " to " + edit.To + " there, and merge."}
+		took = sum{{0, "and as long as the merge takes"}}
+	case edit.Via == v1alpha1.ViaEdit:
+		step.Description, took = []string{"Changes " + change + ". Commit that yourself."}, sum{{time.Second, "to edit"}}
+	case edit.Via == v1alpha1.ViaPullRequest:
+		step.Description = []string{"Pushes a branch that changes " + change + ", and waits until it is merged."}
+		took = sum{{time.Minute, "for it to arrive, after the review"}}
+	default:
+		step.Description, took = []string{"Changes " + change + ", commits and pushes."}, sum{{time.Minute, "for it to arrive"}}
+	}
+	step.Duration = took.duration()
+	return step
+}
+
+// handOver asks a person to have the deployer act, where neither stile nor a new pin can.
+func (l *leg) handOver() []v1alpha1.Step {
+	own := l.journey.own
+	removes := l.Change.To == nil
+	byHelmfile := own.Deployer == component.Helmfile
+	if l.journey.Pin == nil || byHelmfile || l.changesPin() && !Observed(own.Deployer) {
+		return nil
+	}
+	what := "the change"
+	if removes {
+		what = "its removal"
+	}
+	return []v1alpha1.Step{handOverStep(l.step("hand-over", ""), own, what)}
+}
+
+func handOverStep(step v1alpha1.Step, own component.Component, what string) v1alpha1.Step {
+	title := own.Behaviour().Title
+	how := map[component.Deployer]string{
+		component.Terraform: "Apply " + what + " with Terraform.",
+		component.Kustomize: "Build and apply " + what + " as you usually do.",
+		component.K3s:       "Bring " + what + " to its HelmChart in the cluster.",
+	}
+	step.Name = step.Component + ": hand " + what + " to " + title
+	step.Action.Manual = &v1alpha1.Manual{
+		Cause:        "A repository declares it, and stile does not go around " + title + ".",
+		Instructions: cmp.Or(how[own.Deployer], "Merge "+what+"."),
+	}
+	return step
+}
+
+func (l *leg) upgrade() v1alpha1.Step {
+	id := l.journey.id
+	upgrade := v1alpha1.Upgrade{
+		From: l.From, Chart: l.Target, Values: l.values, ServerSide: l.serverSide, ForceConflicts: l.forceConflicts,
+		WayBack: l.wayBack(),
+	}
+	step := l.step("upgrade", "Upgrade "+id+" to "+l.To)
+	switch {
+	case l.installs():
+		step, upgrade.From = l.step("install", "Install "+id+" "+l.To), ""
+	case l.Move == component.Downgraded:
+		step.Name = "Downgrade " + id + " to " + l.To
+	case l.Move == component.Reconfigured:
+		step.Name = "Reconfigure " + id
+	}
+	if expects := l.Change.To.Expects; expects != nil && l.place == len(l.journey.legs)-1 {
+		upgrade.HealthCheck = expects.Check.Text
+	}
+	step.Action.Upgrade = &upgrade
+	step.Description, step.Constraints = l.describe(upgrade), firstLines(l.advice)
+	if step.Reversible = upgrade.WayBack.Outlook != v1alpha1.OneWay; !step.Reversible {
+		step.Constraints = slices.Concat(upgrade.WayBack.Reasons, step.Constraints)
+		if l.Change.To.Options.RollsBack {
+			step.Constraints = append(step.Constraints,
+				l.journey.own.Behaviour().Title+" is set to roll a failed upgrade back by itself: turn that off first.")
+		}
+	}
+	if l.vouchedFor() {
+		step.Constraints = add(step.Constraints, l.Record.Precondition)
+	}
+	step.Impact, step.Duration = l.impactOfUpgrade(), l.timeToUpgrade().duration()
+	return step
+}
+
+func (l *leg) describe(upgrade v1alpha1.Upgrade) []string {
+	through := "Through " + l.journey.own.Behaviour().Title
+	if upgrade.From != "" && upgrade.From != l.To {
+		through += ", from " + upgrade.From
+	}
+	lines := add([]string{through + "."}, describeValues(upgrade.Values)...)
+	if l.vouchedFor() {
+		lines = add(lines, l.Record.Summary)
+	}
+	if upgrade.ServerSide {
+		lines = append(lines, "Applies server-side.")
+	}
+	if upgrade.ForceConflicts {
+		lines = append(lines, "Takes fields from their other managers.")
+	}
+	return lines
+}
