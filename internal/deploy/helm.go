@@ -27,20 +27,34 @@ import (
 var ErrNotOwned = errors.New("exists and cannot be imported into the current release")
 
 // helmGlobals guards what Helm takes from package variables: the field manager's name and the default logger.
-var helmGlobals sync.Mutex
+var helmGlobals sync.RWMutex
+
+func init() { kube.ManagedFieldsManager = string(component.Helm) }
+
+// AsHelm has Helm's client sign its writes as the helm program does, until done is called.
+func AsHelm() (done func()) {
+	helmGlobals.RLock()
+	return helmGlobals.RUnlock
+}
+
+// HelmConfiguration returns what Helm's SDK needs to work in a namespace, with releases stored by the named driver.
+func (c *Cluster) HelmConfiguration(namespace, storage, driver string) (*action.Configuration, error) {
+	config := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
+	return config, config.Init(getter{c, namespace}, storage, driver)
+}
 
 // withHelm runs one of Helm's actions for a release. The action must not be given the context: a cancelled one makes
 // Helm return while it goes on applying. The client stops between objects instead.
 func (c *Cluster) withHelm(ctx context.Context, r Release, act func(*action.Configuration) error) error {
 	helmGlobals.Lock()
 	defer helmGlobals.Unlock()
+	defer func(usual string) { kube.ManagedFieldsManager = usual }(kube.ManagedFieldsManager)
 	kube.ManagedFieldsManager = r.Behaviour().FieldManager
 	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 
-	config := action.NewConfiguration(action.ConfigurationSetLogger(slog.DiscardHandler))
-	storage := cmp.Or(r.Options.StorageNamespace, r.Namespace)
-	if err := config.Init(getter{c, r.Namespace}, storage, "secret"); err != nil {
+	config, err := c.HelmConfiguration(r.Namespace, cmp.Or(r.Options.StorageNamespace, r.Namespace), "secret")
+	if err != nil {
 		return err
 	}
 	client := &helmClient{Interface: config.KubeClient, ctx: ctx, cluster: c}

@@ -3,7 +3,9 @@ package worker
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"runtime/metrics"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -26,6 +28,29 @@ const (
 	exitTime = 70 + iota
 	exitMemory
 )
+
+func (l Limits) tune() {
+	debug.SetGCPercent(200)
+	debug.SetMemoryLimit(int64(l.Memory) << 20 * 3 / 4)
+	debug.SetMaxStack(l.Memory << 20 / 4)
+}
+
+// Enforce holds this whole process to the limits of time and memory. It is for a child that has one task.
+func (l Limits) Enforce() {
+	l.tune()
+	(&watchdog{Limits: l}).watch()
+}
+
+// Passed returns the limit that ended a process, if one did, given what it wrote to stderr.
+func (l Limits) Passed(end *os.ProcessState, said string) error {
+	switch code := end.ExitCode(); {
+	case code == exitTime:
+		return l.timeError()
+	case code == exitMemory, strings.Contains(said, "out of memory"), strings.Contains(said, "stack overflow"):
+		return l.memoryError()
+	}
+	return nil
+}
 
 // A watchdog ends the process when a task passes a limit.
 type watchdog struct {

@@ -20,7 +20,7 @@ type Process struct {
 	pipe    *bufio.Writer
 	out     *gob.Encoder
 	in      *gob.Decoder
-	stderr  head
+	stderr  Head
 	ended   bool
 }
 
@@ -110,12 +110,8 @@ func (p *Process) send(message toWorker) error {
 }
 
 func (p *Process) causeOfEnd(err error) error {
-	said, code := p.stderr.String(), p.command.ProcessState.ExitCode()
-	switch {
-	case code == exitTime:
-		return p.limits.timeError()
-	case code == exitMemory, strings.Contains(said, "out of memory"), strings.Contains(said, "stack overflow"):
-		return p.limits.memoryError()
+	if passed := p.limits.Passed(p.command.ProcessState, p.stderr.String()); passed != nil {
+		return passed
 	}
 	// What the process said is left out: a panic can quote a value.
 	return fmt.Errorf("the process that renders it ended (%s): %w", p.command.ProcessState, err)
@@ -133,10 +129,10 @@ func (p *Process) Stop() {
 	}
 }
 
-// A head keeps the beginning of what is written to it.
-type head struct{ strings.Builder }
+// A Head keeps the beginning of what is written to it.
+type Head struct{ strings.Builder }
 
-func (h *head) Write(text []byte) (int, error) {
+func (h *Head) Write(text []byte) (int, error) {
 	if h.Len() < 4096 {
 		h.Builder.Write(text)
 	}

@@ -19,6 +19,14 @@ import (
 	"stile.dev/stile/internal/render/valuepath"
 )
 
+// Validate holds merged values against the schemas of a chart whose subcharts are settled. Unlike Helm, it opens no
+// file or address that a schema names.
+func Validate(c *chartv2.Chart, values map[string]any) ([]component.RefusedValue, error) {
+	s := session{chart: &loadedChart{schemas: map[string]compiledSchema{}}, setup: setup{chart: c, values: values}}
+	reasons, _, err := s.validate()
+	return reasons, err
+}
+
 // validate holds the values against the schema of the chart and of each enabled subchart, as Helm does.
 func (s *session) validate() (reasons []component.RefusedValue, skipped []string, err error) {
 	eachChart(s.setup.chart, nil, func(sub *chartv2.Chart, place valuepath.Path) {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log"
 	"os"
-	"runtime/debug"
 	"slices"
 
 	"stile.dev/stile/internal/chart"
@@ -25,9 +24,7 @@ func init() {
 		return
 	}
 	log.SetOutput(io.Discard) // Helm's warnings quote values
-	debug.SetGCPercent(200)
-	debug.SetMemoryLimit(int64(l.Memory) << 20 * 3 / 4)
-	debug.SetMaxStack(l.Memory << 20 / 4)
+	l.tune()
 	s := &server{watchdog: watchdog{Limits: l}, inbox: make(chan toWorker), out: gob.NewEncoder(os.Stdout)}
 	go s.serve()
 	s.receive(bufio.NewReaderSize(os.Stdin, pipeSize))
