@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,9 +19,9 @@ const MaxSize = 64 << 20
 
 // Read returns a file's content as Text does.
 func Read(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := Open(path)
 	if err != nil {
-		return nil, readError(path, err)
+		return nil, err
 	}
 	defer file.Close()
 	return ReadFrom(path, file)
@@ -39,7 +38,7 @@ func ReadFrom(name string, r io.Reader) ([]byte, error) {
 
 // Text turns a file's bytes into UTF-8 with LF line endings and no byte order mark. Line numbers are kept.
 func Text(name string, raw []byte) ([]byte, error) {
-	if bytes.HasPrefix(raw, []byte{0x1f, 0x8b}) {
+	if bytes.HasPrefix(raw, gzipMagic) {
 		unzipped, err := gzip.NewReader(bytes.NewReader(raw))
 		if err != nil {
 			return nil, readError(name, err)
