@@ -24,6 +24,11 @@ func (p Place) Decode(out any) ([]component.Skip, error) {
 	return d.skipped, err
 }
 
+// DecodeStrictly is Decode for a file that only stile has, where an unknown key is always an error.
+func (p Place) DecodeStrictly(out any) error {
+	return (&decoder{strict: true}).decode("the document", p, reflect.ValueOf(out).Elem())
+}
+
 type decoder struct {
 	strict  bool
 	skipped []component.Skip
