@@ -10,6 +10,7 @@ import (
 
 	"stile.dev/stile/internal/assess"
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/conduct"
 	"stile.dev/stile/internal/hazard"
 	"stile.dev/stile/internal/report"
 )
@@ -27,11 +28,15 @@ func explanations() (docs map[string][]string, index []string) {
 	for verdict, doc := range assess.VerdictDocs {
 		docs[string(verdict)] = append(docs[string(verdict)], doc)
 	}
+	for rule, doc := range conduct.Docs {
+		docs[string(rule)] = append(docs[string(rule)], doc)
+	}
 	slices.Sort(reasons)
 	return docs, []string{
 		"Verdicts: " + strings.Join(wordsOf(component.Verdicts), ", "),
 		"Hazards: " + strings.Join(hazardIDs(), ", "),
 		"Reasons: " + strings.Join(reasons, ", "),
+		"Rules of conduct: " + strings.Join(wordsOf(conduct.Rules), ", "),
 	}
 }
 
@@ -40,7 +45,7 @@ func newExplain() *cobra.Command {
 	ids := slices.Sorted(maps.Keys(docs))
 	return &cobra.Command{
 		Use:       "explain [ID]",
-		Short:     "Say what a hazard, verdict or reason means, and how it is fixed",
+		Short:     "Say what a hazard, verdict, reason or rule means, and how it is fixed",
 		Example:   "  stile explain immutable-field\n  stile explain",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: ids,

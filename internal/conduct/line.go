@@ -46,8 +46,8 @@ func stampOf(t time.Time) stamp {
 func lineOf(o Observation) line {
 	return line{
 		Time: stampOf(o.Time), Component: o.Component, Node: o.Node, Event: o.Event, Since: stampOf(o.Since),
-		Version: o.Version, Available: o.Available.flag(), Progressing: o.Progressing.flag(), Degraded: o.Degraded.flag(),
-		Reason: o.Cause.Reason, Message: o.Cause.Message,
+		Available: o.Available.Holds(), Progressing: o.Progressing.Holds(), Degraded: o.Degraded.Holds(),
+		Version: o.Version, Reason: o.Cause.Reason, Message: o.Cause.Message,
 		Causes: causes{o.Available.Cause, o.Progressing.Cause, o.Degraded.Cause},
 		Config: o.Config, Derived: o.Derived, Templates: o.Templates, UpdatesNodes: o.UpdatesNodes, Outage: o.Outage,
 	}
@@ -64,7 +64,8 @@ func (l *line) state() State {
 	}
 }
 
-func (c Condition) flag() *bool {
+// Holds returns whether the condition is true, or nil where that is unknown.
+func (c Condition) Holds() *bool {
 	if c.Status == Unknown {
 		return nil
 	}

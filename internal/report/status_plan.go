@@ -200,10 +200,8 @@ func (p *page) planFoot(plan status.Plan) {
 func (p *page) planViolations(violations []status.Violation) {
 	var holding, others []string
 	for _, v := range violations {
-		text := fmt.Sprintf("%s broke %s at %s", v.Component, v.Rule, v.From.UTC().Format("15:04:05 MST"))
-		if v.To != nil && v.To.After(v.From.Time) {
-			text += ", for " + conduct.Duration(v.To.Sub(v.From.Time)).String()
-		}
+		to := cmp.Or(v.To, &v.From)
+		text := fmt.Sprintf("%s broke %s %s", v.Component, v.Rule, period(v.From.Time, to.Time))
 		if v.Accepted {
 			text += " (accepted)"
 		}
