@@ -73,7 +73,13 @@ func (s step) awaitPerson() (again bool) {
 	return false
 }
 
-// Gates returns those that stand before the step at a place, in the order in which they are tried.
+// AllGates lists the gates, in the order in which they are tried.
+var AllGates = []v1alpha1.Gate{
+	v1alpha1.ConductGate, v1alpha1.WindowGate, v1alpha1.WorldGate, v1alpha1.OperationsGate, v1alpha1.ChecksGate,
+	v1alpha1.HealthGate,
+}
+
+// Gates returns those that stand before the step at a place.
 func Gates(spec *v1alpha1.UpdatePlanSpec, i int) []v1alpha1.Gate {
 	return slices.DeleteFunc(unskipped(spec, i), spec.Steps[i].Skips)
 }
@@ -87,10 +93,7 @@ func unskipped(spec *v1alpha1.UpdatePlanSpec, i int) []v1alpha1.Gate {
 	case spec.RollbackOf != "":
 		return []v1alpha1.Gate{v1alpha1.WorldGate, v1alpha1.OperationsGate}
 	}
-	return []v1alpha1.Gate{
-		v1alpha1.WindowGate, v1alpha1.ConductGate, v1alpha1.WorldGate, v1alpha1.OperationsGate, v1alpha1.ChecksGate,
-		v1alpha1.HealthGate,
-	}
+	return slices.Clone(AllGates)
 }
 
 func (s step) passesGates() bool {

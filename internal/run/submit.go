@@ -1,0 +1,130 @@
+package run
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/ownapi"
+)
+
+// digestAnnotation identifies a plan as it was submitted, before any of it was commenced.
+const digestAnnotation = "stile.dev/digest"
+
+// Occupant returns the plan that has begun on the cluster and not ended, or nil, and who was last seen running it.
+func Occupant(ctx context.Context, c client.Reader) (plan *v1alpha1.UpdatePlan, holder string, err error) {
+	var held coordinationv1.Lease
+	if err := c.Get(ctx, LeaseKey, &held); err != nil || planOf(&held).Name == "" {
+		return nil, "", client.IgnoreNotFound(err)
+	}
+	plan = &v1alpha1.UpdatePlan{}
+	if err := c.Get(ctx, planOf(&held), plan); err != nil || plan.Status.StartedAt == nil || plan.Status.Status.Ended() {
+		return nil, "", ignoreAbsent(err)
+	}
+	return plan, ptr.Deref(held.Spec.HolderIdentity, ""), nil
+}
+
+func ignoreAbsent(err error) error {
+	if meta.IsNoMatchError(err) {
+		return nil
+	}
+	return client.IgnoreNotFound(err)
+}
+
+// A Submission is a plan on its way into a cluster.
+type Submission struct {
+	// Plan is the one that the cluster has, or is to have.
+	Plan *v1alpha1.UpdatePlan
+	// Stored says that the cluster has it already, and NeedsCRD that it does not even know the kind.
+	Stored, NeedsCRD bool
+	// replaces is an earlier draft of the same name, which nobody has commenced.
+	replaces *v1alpha1.UpdatePlan
+}
+
+// Place finds a plan's place in a cluster, and changes nothing. It is the stored plan where that is the same one, so
+// that applying a plan twice runs it once. A name that an earlier run has used up gets a number.
+func Place(ctx context.Context, c client.Reader, draft *v1alpha1.UpdatePlan, anew bool) (Submission, error) {
+	plan := &v1alpha1.UpdatePlan{TypeMeta: draft.TypeMeta, Spec: *draft.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
+		Namespace: draft.Namespace, Name: draft.Name, Labels: draft.Labels, Annotations: draft.DeepCopy().Annotations,
+	}}
+	for i := range plan.Spec.Steps {
+		plan.Spec.Steps[i].Commence, plan.Spec.Steps[i].CommencedBy = false, ""
+	}
+	text, err := json.Marshal(plan.Spec)
+	if err != nil {
+		return Submission{}, err
+	}
+	metav1.SetMetaDataAnnotation(&plan.ObjectMeta, digestAnnotation, fmt.Sprintf("sha256:%x", sha256.Sum256(text)))
+	for n := 2; ; n++ {
+		stored := &v1alpha1.UpdatePlan{}
+		if err := c.Get(ctx, client.ObjectKeyFromObject(plan), stored); err != nil {
+			return Submission{Plan: plan, NeedsCRD: meta.IsNoMatchError(err)}, ignoreAbsent(err)
+		}
+		same := stored.Annotations[digestAnnotation] == plan.Annotations[digestAnnotation] ||
+			draft.UID != "" && stored.UID == draft.UID
+		switch state := stored.Status.Status; {
+		case same && (!state.Ended() || !anew && state != v1alpha1.Aborted):
+			return Submission{Plan: stored, Stored: true}, nil
+		case stored.Status.StartedAt == nil && !state.Ended() && stored.Annotations[digestAnnotation] != "" &&
+			(stored.Spec.ServiceAccountName == "" || state == ""):
+			return Submission{Plan: plan, replaces: stored}, nil
+		}
+		plan.Name = fmt.Sprintf("%s-%d", draft.Name, n)
+	}
+}
+
+// Store puts the plan in the cluster, uncommenced, with its CRD and its namespaces.
+func (s *Submission) Store(ctx context.Context, c client.Client) error {
+	if s.Stored {
+		return ensureNamespace(ctx, c, LeaseKey.Namespace)
+	}
+	if s.NeedsCRD {
+		if err := ownapi.Install(ctx, c, "updateplans"); err != nil {
+			return err
+		}
+	}
+	for _, namespace := range []string{LeaseKey.Namespace, s.Plan.Namespace} {
+		if err := ensureNamespace(ctx, c, namespace); err != nil {
+			return err
+		}
+	}
+	if s.replaces != nil {
+		err := c.Delete(ctx, s.replaces, client.Preconditions{ResourceVersion: &s.replaces.ResourceVersion})
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("replacing the earlier plan %s: %w", s.Plan.Name, err)
+		}
+	}
+	// An older CRD would drop the fields that it does not know, and the plan would do something else.
+	digest := s.Plan.Annotations[digestAnnotation]
+	err := c.Create(ctx, s.Plan, client.FieldValidation(metav1.FieldValidationStrict))
+	if apierrors.IsAlreadyExists(err) {
+		other := &v1alpha1.UpdatePlan{}
+		if c.Get(ctx, client.ObjectKeyFromObject(s.Plan), other) == nil && other.Annotations[digestAnnotation] == digest {
+			s.Plan, err = other, nil // another run was quicker, and the Lease decides between the two
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("storing the plan %s: %w", s.Plan.Name, err)
+	}
+	s.Stored = true
+	return nil
+}
+
+// ensureNamespace leaves it to later writes to fail for a user who may not see namespaces.
+func ensureNamespace(ctx context.Context, c client.Client, name string) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	if err := c.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); !apierrors.IsNotFound(err) {
+		return nil //nolint:nilerr // see above
+	}
+	return client.IgnoreAlreadyExists(c.Create(ctx, namespace))
+}
