@@ -53,12 +53,16 @@ func Run(ctx context.Context, arguments []string, stdin io.Reader, stdout, stder
 	if ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
+	printError(stderr, err)
+	return 1
+}
+
+func printError(stderr io.Writer, err error) {
 	lead := "stile: "
 	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
 		fmt.Fprintln(stderr, lead+report.Plain(line))
 		lead = "  "
 	}
-	return 1
 }
 
 func newRoot() *cobra.Command {
@@ -75,6 +79,7 @@ run it, why not, and what to type first. Try it with "stile demo".`,
 	})
 	root.AddCommand(
 		newCheck(),
+		newPlan(),
 		newRehearse(),
 		newList(),
 		newBump(),

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +11,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/conduct"
 	"stile.dev/stile/internal/hazard"
 )
 
@@ -39,18 +39,9 @@ func (s sum) duration() (d v1alpha1.Duration) {
 	for _, t := range s {
 		whole := (t.time + time.Second - 1).Truncate(time.Second)
 		d.ETA.Duration += whole
-		d.Info = append(d.Info, Short(whole)+" "+t.what)
+		d.Info = append(d.Info, conduct.Duration(whole).String()+" "+t.what)
 	}
 	return d
-}
-
-// Short writes a time without its units that are 0, as 2m or 1h5m.
-func Short(d time.Duration) string {
-	text := d.Round(time.Second).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	return strings.Replace(text, "h0m", "h", 1)
 }
 
 func (l *leg) objectsIn(crds ...string) (total int, words string) {
@@ -163,7 +154,7 @@ func timeToRoll(r hazard.Rollout) term {
 		each += stopTime(r.Object)
 	}
 	return term{each * time.Duration(waves), fmt.Sprintf("for %s: %s in %s of %s",
-		r.Ref, who, component.Count(waves, "round", "rounds"), Short(each))}
+		r.Ref, who, component.Count(waves, "round", "rounds"), conduct.Duration(each))}
 }
 
 // pace returns how many pods a workload replaces at once, and whether an old one has to stop first.

@@ -7,8 +7,8 @@ import (
 	"stile.dev/stile/internal/component"
 )
 
-// Worse returns the higher of two levels.
-func Worse(a, b v1alpha1.Level) v1alpha1.Level {
+// worse returns the higher of two levels.
+func worse(a, b v1alpha1.Level) v1alpha1.Level {
 	levels := []v1alpha1.Level{v1alpha1.NoImpact, v1alpha1.MinorImpact, v1alpha1.MajorImpact}
 	return levels[max(slices.Index(levels, a), slices.Index(levels, b), 0)]
 }
@@ -63,8 +63,8 @@ func (l *leg) impactOfUpgrade() v1alpha1.Impact {
 	}
 	for _, transition := range l.Record.Crossed {
 		if recorded := transition.Impact; recorded != nil {
-			impact.Users = Worse(impact.Users, v1alpha1.Level(recorded.Users))
-			impact.Workloads = Worse(impact.Workloads, v1alpha1.Level(recorded.Workloads))
+			impact.Users = worse(impact.Users, v1alpha1.Level(recorded.Users))
+			impact.Workloads = worse(impact.Workloads, v1alpha1.Level(recorded.Workloads))
 			impact.Info = add(impact.Info, recorded.Info...)
 		}
 	}

@@ -12,9 +12,10 @@ import (
 	"stile.dev/stile/internal/component"
 )
 
-// The longest names. A plan's leaves room for the endings of its Secrets' names.
+// MaxName is the length of a plan's longest name, which leaves room for the endings of its Secrets' names.
+const MaxName = 200
+
 const (
-	maxName        = 200
 	maxLabel       = 253
 	maxComponentID = 60
 	maxStepID      = 95
@@ -106,7 +107,7 @@ func (p *planner) sideNames() (source, target string) {
 		}
 	}
 	source, target = nameOfAll(before), nameOfAll(after)
-	if facts := p.Input.Cluster; facts.KubeVersion != facts.ToKubeVersion {
+	if facts := p.Input.Cluster; facts.KubeVersion != facts.ToKubeVersion || len(p.Nodes) > 0 {
 		source = strings.TrimSuffix("kubernetes-"+minorOf(facts.KubeVersion)+","+source, ",")
 		target = strings.TrimSuffix("kubernetes-"+minorOf(facts.ToKubeVersion)+","+target, ",")
 	}

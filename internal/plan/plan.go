@@ -92,7 +92,7 @@ func Make(in Input, options Options) (*v1alpha1.UpdatePlan, map[string][]byte, e
 	p := &planner{Input: in, Options: options, secrets: map[string][]byte{}}
 	p.ids = componentIDs(in)
 	spec := p.heading()
-	p.name = cmp.Or(options.Name, validName(spec.Cluster+"-"+spec.Target, maxName))
+	p.name = cmp.Or(options.Name, validName(spec.Cluster+"-"+spec.Target, MaxName))
 	journeys, err := ordered(p.journeys())
 	if err != nil {
 		return nil, nil, err
@@ -152,7 +152,14 @@ func (p *planner) steps(journeys []*journey) []v1alpha1.Step {
 			}
 		}
 	}
-	return withUniqueIDs(slices.Concat(blocks, beforehand, components, p.Nodes, afterNodes))
+	for _, step := range p.Nodes {
+		if blocking(step) {
+			blocks = append(blocks, step)
+		} else {
+			components = append(components, step)
+		}
+	}
+	return withUniqueIDs(slices.Concat(blocks, beforehand, components, afterNodes))
 }
 
 func (p *planner) skipped(journeys []*journey) []string {
@@ -169,10 +176,10 @@ func (p *planner) skipped(journeys []*journey) []string {
 
 // Blocked reports whether a plan has a step that it can never pass.
 func Blocked(p *v1alpha1.UpdatePlan) bool {
-	return slices.ContainsFunc(p.Spec.Steps, func(s v1alpha1.Step) bool {
-		return s.Action.Manual != nil && s.Action.Manual.Blocks
-	})
+	return slices.ContainsFunc(p.Spec.Steps, blocking)
 }
+
+func blocking(s v1alpha1.Step) bool { return s.Action.Manual != nil && s.Action.Manual.Blocks }
 
 // add appends the items that a list does not have yet, and that are not empty.
 func add[T comparable](list []T, items ...T) []T {

@@ -41,7 +41,7 @@ func (l *leg) valueChanges() (changes v1alpha1.Values) {
 		switch {
 		case value == nil:
 		case l.planner.LooksSecret(path, value) || endsIn(hidden, value):
-			key := validName(l.journey.id+"."+strings.Join(path, "."), maxName) + "." +
+			key := validName(l.journey.id+"."+strings.Join(path, "."), MaxName) + "." +
 				fingerprint(fmt.Sprintf("%d %s %q", l.place, l.journey.id, path))
 			l.planner.secrets[key] = asJSON(value)
 			set.SecretKeyRef = &v1alpha1.SecretKeyRef{Name: ValuesSecret(l.planner.name), Key: key}

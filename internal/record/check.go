@@ -68,6 +68,12 @@ func (c Check) Holds(object map[string]any) (bool, error) {
 	return holds, nil
 }
 
+// Compiles returns what is wrong with the expression, if anything.
+func (c Check) Compiles() error {
+	_, err := c.compile()
+	return err
+}
+
 var celEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(
 		cel.Variable("object", cel.DynType), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), ext.Strings(),

@@ -71,21 +71,7 @@ func (p *page) overview(rows []row) {
 
 // task writes one numbered task. Earlier are those of the same row, whose steps are not repeated.
 func (p *page) task(number int, r row, t task, earlier []task) {
-	lead := fmt.Sprintf("%d. ", number)
-	indent := len(lead)
-	tag := t.Tag()
-	p.line("")
-	title := wrapped(lead, indent, r.Label+": "+t.Title+".", p.Width)
-	if width(title[len(title)-1])+2+len(tag) > p.Width {
-		title = append(title, "")
-	}
-	for i, line := range title {
-		tail := ""
-		if i == len(title)-1 {
-			tail = spaces(p.Width-width(line)-len(tag)) + p.styled(faint, tag)
-		}
-		p.line(p.styled(bold, line) + tail)
-	}
+	indent := p.taskTitle(number, r.Label+": "+t.Title+".", t.Tag())
 	for _, detail := range t.Details {
 		p.wrap(spaces(indent), indent, detail)
 	}
@@ -100,6 +86,25 @@ func (p *page) task(number int, r row, t task, earlier []task) {
 	for _, link := range t.Links {
 		p.wrap(spaces(indent), indent, link)
 	}
+}
+
+// taskTitle writes a numbered title with a tag at the right, and returns the indent of what follows it.
+func (p *page) taskTitle(number int, text, tag string) (indent int) {
+	lead := fmt.Sprintf("%d. ", number)
+	indent = len(lead)
+	p.line("")
+	title := wrapped(lead, indent, text, p.Width)
+	if width(title[len(title)-1])+2+len(tag) > p.Width {
+		title = append(title, "")
+	}
+	for i, line := range title {
+		tail := ""
+		if i == len(title)-1 {
+			tail = spaces(p.Width-width(line)-len(tag)) + p.styled(faint, tag)
+		}
+		p.line(p.styled(bold, line) + tail)
+	}
+	return indent
 }
 
 func (p *page) steps(indent int, steps []taskStep) {

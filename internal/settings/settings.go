@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/kubeapi"
 	"stile.dev/stile/internal/yamlfile"
 )
@@ -32,6 +33,9 @@ type Cluster struct {
 	KubeVersion string
 	// Context is the kubeconfig context that --live uses.
 	Context string
+	// Windows and BlockingOperations are those of its plans. Each is nil where the file does not have it.
+	Windows            []v1alpha1.Window
+	BlockingOperations []v1alpha1.ObjectCondition
 }
 
 // Parse reads a settings file. The name is for errors.
@@ -48,14 +52,15 @@ func Parse(name string, raw []byte) (s Settings, err error) {
 	if len(roots) > 1 {
 		p.fail(roots[1], "the settings are one document, and this is a second")
 	}
-	top := p.fields(roots[0], "apiVersion", "kubeVersion", "context", "clusters", "accept")
+	top := p.fields(roots[0], "apiVersion", "kubeVersion", "context", "clusters", "accept", "windows",
+		"blockingOperations")
 	if version := p.text(top["apiVersion"]); version != "" && version != "stile.dev/v1alpha1" {
 		p.fail(top["apiVersion"], "this stile reads apiVersion stile.dev/v1alpha1")
 	}
 	s.Cluster, s.Clusters = p.cluster(top), map[string]Cluster{}
 	clusters := p.fields(top["clusters"])
 	for _, cluster := range slices.Sorted(maps.Keys(clusters)) {
-		s.Clusters[cluster] = p.cluster(p.fields(clusters[cluster], "kubeVersion", "context"))
+		s.Clusters[cluster] = p.cluster(p.fields(clusters[cluster], "kubeVersion", "context", "windows", "blockingOperations"))
 	}
 	for _, node := range p.items(top["accept"]) {
 		s.Accept = append(s.Accept, p.accept(node))
@@ -65,6 +70,7 @@ func Parse(name string, raw []byte) (s Settings, err error) {
 
 func (p *parser) cluster(fields map[string]*yaml.Node) Cluster {
 	c := Cluster{KubeVersion: p.text(fields["kubeVersion"]), Context: p.text(fields["context"])}
+	c.Windows, c.BlockingOperations = p.windows(fields["windows"]), p.operations(fields["blockingOperations"])
 	if _, err := kubeapi.ParseRelease(c.KubeVersion); c.KubeVersion != "" && err != nil {
 		p.fail(fields["kubeVersion"], "%v", err)
 	}
@@ -75,6 +81,12 @@ func (p *parser) cluster(fields map[string]*yaml.Node) Cluster {
 func (s Settings) For(cluster string) Cluster {
 	own := s.Clusters[cmp.Or(cluster, s.Unnamed)]
 	own.KubeVersion = cmp.Or(own.KubeVersion, s.KubeVersion)
+	if own.Windows == nil {
+		own.Windows = s.Windows
+	}
+	if own.BlockingOperations == nil {
+		own.BlockingOperations = s.BlockingOperations
+	}
 	if cluster == "" && (s.Unnamed == "" || len(s.Clusters) == 0) {
 		own.Context = cmp.Or(own.Context, s.Context)
 	}
