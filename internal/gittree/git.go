@@ -1,4 +1,4 @@
-// Package gittree reads the files of a Git commit without checking it out.
+// Package gittree reads the files of a Git commit, and pushes an edit of them, without checking it out.
 package gittree
 
 import (
@@ -24,7 +24,7 @@ func Root(dir string) (root string, found bool) {
 	}
 }
 
-// A checkout is a folder to run git in. Only plumbing is run, which calls no hook, filter or pager.
+// A checkout is a folder to run git in. Reading runs only plumbing, which calls no hook, filter or pager.
 type checkout string
 
 func (c checkout) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -35,15 +35,19 @@ func (c checkout) command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (c checkout) run(ctx context.Context, args ...string) ([]byte, error) {
-	output, err := c.command(ctx, args...).Output()
+	return output(c.command(ctx, args...))
+}
+
+func output(command *exec.Cmd) ([]byte, error) {
+	printed, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		return nil, fmt.Errorf("git: %s", strings.Join(strings.Fields(strings.TrimPrefix(string(exit.Stderr),
 			"fatal: ")), " "))
 	}
 	if errors.Is(err, exec.ErrNotFound) {
-		return nil, errors.New("a git: source needs the git program, which is not on PATH")
+		return nil, errors.New("the git program is needed, and is not on PATH")
 	}
-	return bytes.TrimSuffix(output, []byte("\n")), err
+	return bytes.TrimSuffix(printed, []byte("\n")), err
 }
 
 // resolve returns the tree that a ref names, or says how to get the ref.
