@@ -26,6 +26,22 @@ func Ahead(job *act.Job) *v1alpha1.Upgrade {
 	return nil
 }
 
+// Joined returns the upgrade that is joined to a job's step and comes after it, if there is one. Whatever would stop
+// that has to be known before the step deletes anything.
+func Joined(job *act.Job) *v1alpha1.Upgrade {
+	place := job.Plan.Spec.StepIndex(job.Step.ID)
+	if place < 0 {
+		return nil
+	}
+	_, end := job.Plan.Spec.Run(place)
+	for _, step := range job.Plan.Spec.Steps[place+1 : end] {
+		if step.Component == job.Component.ID && step.Action.Upgrade != nil {
+			return step.Action.Upgrade
+		}
+	}
+	return nil
+}
+
 // FollowsFix reports whether a fix may have deleted something that only the deployer's next apply makes again.
 func FollowsFix(job *act.Job) bool {
 	if upgrade := job.Step.Action.Upgrade; upgrade != nil && len(upgrade.WayBack.Fixes) > 0 {

@@ -47,9 +47,9 @@ func Unmet(ctx context.Context, job *act.Job, have component.Values, changes v1a
 	return unmet, nil
 }
 
-// Token is short, and differs for each step of each plan.
-func Token(job *act.Job) string {
-	sum := sha256.Sum256([]byte(job.Plan.Name + "/" + string(job.Plan.UID) + "/" + job.Step.ID))
+// Token is short, and differs for each plan and for each set of words.
+func Token(job *act.Job, words ...string) string {
+	sum := sha256.Sum256(fmt.Append(nil, job.Plan.Name, job.Plan.UID, words))
 	return fmt.Sprintf("%x", sum[:6])
 }
 
@@ -59,7 +59,7 @@ const fieldsKey = "fields.json"
 // which goes with the plan. What a step has set aside once stays as it is.
 func SetAside(ctx context.Context, job *act.Job, fields map[string]any) (string, error) {
 	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: job.Plan.Namespace, Name: "stile-before-" + Token(job)},
+		ObjectMeta: metav1.ObjectMeta{Namespace: job.Plan.Namespace, Name: "stile-before-" + Token(job, job.Step.ID)},
 		Data:       map[string][]byte{fieldsKey: []byte(gitops.JSON(fields))},
 	}
 	if job.Plan.UID != "" {

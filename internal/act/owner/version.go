@@ -29,10 +29,15 @@ func exact(pin string) *semver.Version {
 	return version
 }
 
+// IsExact reports whether the pin is a version of the chart, and no range, ref of Git or digest.
+func (o *Owner) IsExact() bool {
+	return exact(o.Declared.Version) != nil && o.Declared.Digest == "" && (o.Field != nil || o.Kind == "Application")
+}
+
 // Pins reports whether the object asks for a version. A range, a branch or a digest does once the deployer has
 // resolved it to that.
 func (o *Owner) Pins(version string) bool {
-	if pin := o.Declared.Version; pin == version || exact(pin) != nil && (o.Field != nil || o.Kind == "Application") {
+	if pin := o.Declared.Version; o.IsExact() || pin == version && o.Declared.Digest == "" {
 		return IsVersion(pin, version)
 	}
 	if o.Kind == "HelmRelease" {

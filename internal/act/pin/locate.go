@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"stile.dev/stile/api/v1alpha1"
@@ -58,10 +57,12 @@ func Locate(ctx context.Context, r Request) (Location, error) {
 		return found, err
 	}
 	defer tree.Close()
-	if found.Declared, err = find(ctx, tree, r); err != nil {
+	declared, err := find(ctx, tree, r)
+	if err != nil {
 		return found, err
 	}
-	c := found.Declared
+	c := declared.Component
+	found.Declared = c
 	to := owner.Spelled(r.To, c.Version, r.Component.Version)
 	plan, err := prepare(ctx, tree, r.Options, c, to)
 	if err != nil {
@@ -114,35 +115,6 @@ func open(root, folder string) (*repository.Tree, error) {
 		return nil, fmt.Errorf("the folder %s is no part of the repository", folder)
 	}
 	return repository.Open(dir)
-}
-
-// find returns the one component of a repository that a cluster's component is.
-func find(ctx context.Context, tree *repository.Tree, r Request) (component.Component, error) {
-	inventory, err := repository.Read(ctx, tree, r.Options)
-	if err != nil {
-		return component.Component{}, err
-	}
-	live := r.Component
-	all := slices.DeleteFunc(inventory.Components, func(c component.Component) bool {
-		return c.Name != live.Name || c.Namespace != live.Namespace ||
-			live.Chart != "" && c.Chart != live.Chart || live.Owner.Name != "" && c.Owner.Name != live.Owner.Name
-	})
-	// A version is no evidence of which cluster is meant: the wrong one would be upgraded.
-	named := slices.DeleteFunc(slices.Clone(all), func(c component.Component) bool { return c.Cluster != r.Cluster })
-	switch {
-	case len(named) == 1:
-		return named[0], nil
-	case len(all) == 1 && all[0].Cluster == "":
-		return all[0], nil
-	case len(all) == 0:
-		return component.Component{}, fmt.Errorf("the repository has no release %s/%s", live.Namespace, live.Name)
-	}
-	var labels []string
-	for _, c := range all {
-		labels = append(labels, bump.Label(c))
-	}
-	return component.Component{}, fmt.Errorf("the repository has %s, and which is that of the cluster %q is not clear",
-		strings.Join(labels, ", "), r.Cluster)
 }
 
 // prepare works out the edit of one component's pin.

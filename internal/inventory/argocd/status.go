@@ -49,6 +49,16 @@ func SyncedVersion(application component.Object, chart string) string {
 	return version
 }
 
+// SyncedAt returns when a version of a chart was last synced, as the API writes a time, or "".
+func SyncedAt(application component.Object, chart, version string) (at string) {
+	for _, entry := range gitops.List(application.Body, "status", "history") {
+		if versionAmong(Sources(entry), Revisions(entry), chart) == version {
+			at = gitops.Text(entry, "deployedAt")
+		}
+	}
+	return at
+}
+
 func versionAmong(sources, revisions []any, chart string) string {
 	for i, source := range sources {
 		if path.Base(cmp.Or(gitops.Text(source, "chart"), gitops.Text(source, "repoURL"))) != chart {

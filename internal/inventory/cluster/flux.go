@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -14,9 +13,6 @@ import (
 	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/manifest"
 )
-
-// Flux appends the start of an OCI chart's digest to its version.
-var digestSuffix = regexp.MustCompile(`\+[0-9a-f]{12}$`)
 
 // helmReleases returns what Flux's HelmReleases declare, and whether all of them were seen.
 func (r *reader) helmReleases(ctx context.Context) ([]component.Component, bool) {
@@ -75,7 +71,7 @@ func withFluxStatus(c component.Component, object component.Object) component.Co
 			break
 		}
 	}
-	c.Version = digestSuffix.ReplaceAllString(c.Version, "")
+	c.Version = flux.ChartVersion(c.Version)
 	storage := cmp.Or(component.At[string](status, "storageNamespace"),
 		component.At[string](spec, "storageNamespace"), object.Namespace)
 	if c.Options.StorageNamespace = ""; storage != c.Namespace {
@@ -113,7 +109,7 @@ func joinFlux(declared, stored []component.Component, unseen gap) (joined, unown
 }
 
 func withRelease(c, stored component.Component) component.Component {
-	c.Chart, c.Version = stored.Chart, digestSuffix.ReplaceAllString(stored.Version, "")
+	c.Chart, c.Version = stored.Chart, flux.ChartVersion(stored.Version)
 	c.ReadRendered = stored.ReadRendered
 	c.Options.Apply = cmp.Or(c.Options.Apply, stored.Options.Apply)
 	// Flux upgrades with the values that are declared now. Where some are out of reach, the last ones are nearest.

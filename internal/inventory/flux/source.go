@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"regexp"
 	"strings"
 
 	"stile.dev/stile/internal/component"
@@ -19,6 +20,11 @@ type chartOrigin struct {
 	source component.Key
 	dir    string
 }
+
+var digestSuffix = regexp.MustCompile(`\+[0-9a-f]{12}$`)
+
+// ChartVersion returns a release's version without the start of an OCI chart's digest, which Flux appends to it.
+func ChartVersion(released string) string { return digestSuffix.ReplaceAllString(released, "") }
 
 // PinOf returns the object that holds a HelmRelease's version, and the field's path in it. There is no path where the
 // chart is a folder of a source, whose version is whatever its Chart.yaml says.
