@@ -11,20 +11,28 @@ import (
 // and nodes, and not with that of observations. It is not safe for concurrent use.
 type Judge struct {
 	limits Limits
+	only   map[string]bool
 	tracks map[string]*track
 	nodes  nodes
 	// Until Started is seen, the upgrade is taken to have begun with the first observation.
 	start, now        time.Time
 	started, finished bool
 	failure           Cause
+	skipped           []string
 	gaps              gaps
 	// fresh holds the components that went Progressing since the last churn: its news may come a moment later.
 	fresh map[*track]bool
 }
 
-// NewJudge returns a Judge that has seen nothing.
-func NewJudge(limits Limits) *Judge {
-	return &Judge{limits: limits, tracks: map[string]*track{}, nodes: newNodes(), fresh: map[*track]bool{}}
+// NewJudge returns a Judge that has seen nothing. It judges the named components, or else all.
+func NewJudge(limits Limits, only ...string) *Judge {
+	j := &Judge{
+		limits: limits, only: map[string]bool{}, tracks: map[string]*track{}, nodes: newNodes(), fresh: map[*track]bool{},
+	}
+	for _, name := range only {
+		j.only[name] = true
+	}
+	return j
 }
 
 // Add takes the next observation. One that is older than the last takes its time. After Finished, none counts.
@@ -37,6 +45,7 @@ func (j *Judge) Add(o Observation) {
 		j.start = j.now
 	}
 	switch {
+	case o.Component != "" && len(j.only) > 0 && !j.only[o.Component]:
 	case o.Component != "":
 		j.addComponent(o)
 	case o.Node != "":
@@ -45,6 +54,8 @@ func (j *Judge) Add(o Observation) {
 		j.begin()
 	case o.Event == Finished:
 		j.finished, j.failure = true, o.Cause
+	case o.Event == Skipped && len(j.skipped) < mostListed:
+		j.skipped = append(j.skipped, o.Cause.clipped().Message)
 	case o.Event == Gap, o.Event == Resumed:
 		for _, t := range j.tracks {
 			t.advance()
@@ -155,7 +166,7 @@ func (j *Judge) Gaps() []Unobserved {
 func (j *Judge) Upgrade(name string) Upgrade {
 	u := Upgrade{
 		Name: name, From: j.start, To: j.now, Nodes: j.nodes.most, TimesJudged: j.limits.Judged(j.nodes.most),
-		Unfinished: j.started && !j.finished, Failure: j.failure,
+		Unfinished: j.started && !j.finished, Failure: j.failure, Skipped: j.skipped,
 		Violations: j.violations(true), Gaps: j.Gaps(),
 		Reboots: j.nodes.reboots.until(j.now), Comings: slices.Clone(j.nodes.comings.spans),
 	}
@@ -167,6 +178,14 @@ func (j *Judge) Upgrade(name string) Upgrade {
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.tracks)) {
 		u.Components = append(u.Components, j.tracks[name].course())
+	}
+	for _, name := range slices.Sorted(maps.Keys(j.only)) {
+		if j.tracks[name] == nil {
+			u.Components = append(u.Components, Course{Name: name})
+			u.Gaps = append(u.Gaps, Unobserved{
+				Component: name, From: j.start, To: j.now, Cause: Cause{"NeverSeen", "No component of that name was seen."},
+			})
+		}
 	}
 	return u
 }

@@ -14,7 +14,7 @@ type Observation struct {
 	Event Event
 	// State is the whole state of a component, which holds until its next observation.
 	State
-	// Cause says why there is a Gap or, with Finished, how the command that made the upgrade failed.
+	// Cause says why there is a Gap, what is Skipped or, with Finished, how the upgrade's command failed.
 	Cause Cause
 	// Since is when a Gap began, where that is before it was noticed.
 	Since time.Time
@@ -32,6 +32,8 @@ const (
 	// next state closes it too.
 	Gap     Event = "gap"
 	Resumed Event = "resumed"
+	// Skipped notes something that could not be read, and hides no condition.
+	Skipped Event = "skipped"
 )
 
 // Gone is the event of a component that is no longer installed.

@@ -63,7 +63,7 @@ func (s stamp) parse(key string) (time.Time, error) {
 
 // check refuses a line that is about two things, or about none.
 func (l *line) check() error {
-	subject, events := "the upgrade", []Event{Started, Finished, Gap, Resumed}
+	subject, events := "the upgrade", []Event{Started, Finished, Gap, Resumed, Skipped}
 	switch {
 	case l.Component != "" && l.Node != "":
 		return errors.New("a line is about a component or a node, not both")

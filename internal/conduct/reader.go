@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,9 +21,8 @@ const (
 	MaxNodes      = 100_000
 )
 
-// Replay judges a recording.
-func Replay(name string, r io.Reader, limits Limits) (Upgrade, error) {
-	judge := NewJudge(limits)
+// Replay has a new Judge judge a recording.
+func Replay(ctx context.Context, name string, r io.Reader, judge *Judge) (Upgrade, error) {
 	err := Read(name, r, func(o Observation) error {
 		switch judge.Add(o); {
 		case len(judge.tracks) > MaxComponents:
@@ -30,7 +30,7 @@ func Replay(name string, r io.Reader, limits Limits) (Upgrade, error) {
 		case len(judge.nodes.last) > MaxNodes:
 			return fmt.Errorf("more than the limit of %d nodes", MaxNodes)
 		}
-		return nil
+		return ctx.Err()
 	})
 	return judge.Upgrade(name), err
 }

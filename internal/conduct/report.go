@@ -18,7 +18,9 @@ type Upgrade struct {
 	// Unfinished says that it was started and not finished, so that its last line is taken as its end.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Failure is that of the command that made the upgrade.
-	Failure    Cause        `json:"failure,omitzero"`
+	Failure Cause `json:"failure,omitzero"`
+	// Skipped says what could not be read.
+	Skipped    []string     `json:"skipped,omitempty"`
 	Violations []Violation  `json:"-"`
 	Gaps       []Unobserved `json:"-"`
 	Components []Course     `json:"-"`

@@ -52,10 +52,13 @@ type conductNote struct {
 }
 
 func conductNotes(r conduct.Report) []conductNote {
-	var failures, gaps, notes, expired, unused []string
+	var failures, gaps, skipped, notes, expired, unused []string
 	for _, u := range r.Recordings {
 		if failure := u.Failure; failure != (conduct.Cause{}) {
 			failures = append(failures, inRecording(r, u.Name)+fullStop(cmp.Or(failure.Message, failure.Reason)))
+		}
+		for _, text := range u.Skipped {
+			skipped = append(skipped, inRecording(r, u.Name)+fullStop(text))
 		}
 		if !u.TimesJudged {
 			notes = append(notes, fmt.Sprintf("%sOn %d nodes, times are reported and not judged.",
@@ -76,8 +79,8 @@ func conductNotes(r conduct.Report) []conductNote {
 		unused = append(unused, exceptionText(e)+" matches no violation.")
 	}
 	return slices.DeleteFunc([]conductNote{
-		{"Command", failures}, {"Not observed", gaps}, {"Expired exceptions", expired}, {"Unused exceptions", unused},
-		{"Notes", notes},
+		{"Command", failures}, {"Not observed", gaps}, {"Not read", skipped}, {"Expired exceptions", expired},
+		{"Unused exceptions", unused}, {"Notes", notes},
 	}, func(note conductNote) bool { return len(note.Lines) == 0 })
 }
 

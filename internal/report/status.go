@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"charm.land/lipgloss/v2"
 
@@ -24,11 +25,12 @@ func Status(w io.Writer, r status.Report, t Terminal) error {
 		// Each try shows less, until the cluster has no more than its share of the screen.
 		for _, room := range []detail{{12, 3}, {8, 2}, {6, 1}, {3, 1}, {1, 1}} {
 			below = newPage(t)
-			if below.cluster(r.Cluster, room); t.Height == 0 || below.lines() <= t.Height/(1+len(r.Plans)) {
+			if below.cluster(r.Cluster, room); t.Height == 0 || below.lines() <= t.Height/(1+len(r.Plans))-2*len(r.Skipped) {
 				break
 			}
 		}
 	}
+	below.statusFoot(r)
 	p := newPage(t)
 	for i, plan := range r.Plans {
 		height := t.Height
@@ -41,6 +43,16 @@ func Status(w io.Writer, r status.Report, t Terminal) error {
 	}
 	_, err := io.WriteString(w, p.String()+below.String())
 	return err
+}
+
+func (p *page) statusFoot(r status.Report) {
+	if len(r.Skipped) > 0 || r.Saved {
+		p.line("")
+	}
+	p.section("Not read", r.Skipped)
+	if r.Saved {
+		p.wrap("", 0, "As of "+r.Time.Format(time.RFC3339)+". "+r.Note)
+	}
 }
 
 // detail is how many items a list may have, and how many lines a message.
@@ -63,13 +75,10 @@ func (p *page) cluster(c *status.Cluster, room detail) {
 	}
 	p.updating(c.In(status.Updating), room)
 	young := p.troubles(c.Troubles, room)
-	if len(young)+len(c.Skipped) > 0 {
-		p.line("")
-	}
 	if len(young) > 0 {
+		p.line("")
 		p.wrap(p.styled(bold, "May pass by itself:")+" ", 2, few(young, room.items)+".")
 	}
-	p.section("Not read", c.Skipped)
 	if p.Verbose {
 		p.grid(componentRows(c))
 	}
@@ -104,7 +113,7 @@ func clusterHeadline(c *status.Cluster) string {
 	switch {
 	case len(subjects) > 0:
 		return text + "; " + component.Count(len(subjects), "thing needs", "things need") + " you."
-	case len(c.Skipped) > 0:
+	case c.Partial:
 		return text + "; not all could be read."
 	case len(c.Troubles) > 0:
 		return text + "; nothing needs you yet."

@@ -63,13 +63,17 @@ func (p *page) planStatus(plan status.Plan, height int) {
 
 func (p *page) lines() int { return strings.Count(p.String(), "\n") }
 
-func (p *page) planHead(plan status.Plan) {
-	look := stateLooks[plan.State]
+func planLook(plan status.Plan) (word string, style lipgloss.Style) {
 	if plan.Unattended {
-		look.word, look.style = "unattended", alarm
+		return "unattended", alarm
 	}
-	p.wrap(p.styled(look.style, cmp.Or(look.word, Plain(string(plan.State)))+":")+" ", 2,
-		fmt.Sprintf("plan %s, from %s to %s.", plan.Name, plan.Source, plan.Target))
+	look := stateLooks[plan.State]
+	return cmp.Or(look.word, Plain(string(plan.State))), look.style
+}
+
+func (p *page) planHead(plan status.Plan) {
+	word, style := planLook(plan)
+	p.wrap(p.styled(style, word+":")+" ", 2, fmt.Sprintf("plan %s, from %s to %s.", plan.Name, plan.Source, plan.Target))
 	text := fmt.Sprintf("%d of %s done", plan.Completed, component.Count(len(plan.Steps), "step", "steps"))
 	if !plan.StartedAt.IsZero() {
 		text += " in " + plan.Elapsed.String()
@@ -119,8 +123,8 @@ func (p *page) stepRows(plan status.Plan, shown int) {
 			p.line(spaces(indent) + p.styled(wanting, "-- point of no return --"))
 		}
 		p.line(lines[i+1] + spaces(at-width(lines[i+1])) + clippedTo(Plain(step.Name), p.Width-at))
-		if first+i == current || p.Verbose {
-			p.stepDetail(indent+2, step)
+		if message := stepMessage(step); message != "" && (first+i == current || p.Verbose) {
+			p.excerpt(indent+2, message, p.Height/4)
 		}
 	}
 	p.foldedSteps(indent, plan.Steps[first+shown:], "later")
@@ -142,14 +146,11 @@ func (p *page) stepState(step status.Step, isCurrent bool) string {
 	return p.styled(look.style, cmp.Or(look.word, Plain(string(step.State))))
 }
 
-func (p *page) stepDetail(indent int, step status.Step) {
-	text := step.Message
+func stepMessage(step status.Step) string {
 	if step.Gate != "" {
-		text = fmt.Sprintf("Held by the %s gate. %s", step.Gate, text)
+		return fmt.Sprintf("Held by the %s gate. %s", step.Gate, step.Message)
 	}
-	if text != "" {
-		p.excerpt(indent, text, p.Height/4)
-	}
+	return step.Message
 }
 
 // excerpt writes an indented paragraph. Unless verbose, it is cut after so many lines; 0 is no limit.

@@ -7,12 +7,14 @@ package screen
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
 
 	"stile.dev/stile/internal/report"
 )
@@ -33,7 +35,7 @@ type Screen struct {
 
 const pace = 200 * time.Millisecond
 
-// Open starts a screen on a terminal. layout returns its size at that moment.
+// Open starts a screen on a terminal. layout returns its width at that moment; its height is found out here.
 func Open(out io.Writer, layout func() report.Terminal) *Screen {
 	s := &Screen{out: out, layout: layout, stop: make(chan struct{})}
 	go func() {
@@ -64,7 +66,7 @@ func (s *Screen) Print(text string) {
 	defer s.mutex.Unlock()
 	t := s.layout()
 	// The cursor rests on the line below the frame.
-	t.Height = max(t.Height-1, 1)
+	t.Height = max(s.height()-1, 1)
 	lines := fitted(s.render(t), t)
 	if text != "" || !slices.Equal(lines, s.drawn) {
 		s.replace(append(linesOf(text), lines...), t.Width)
@@ -81,6 +83,15 @@ func (s *Screen) Close() {
 	t.Height = 0
 	s.replace(s.render(t), t.Width)
 	s.frame, s.drawn = nil, nil
+}
+
+func (s *Screen) height() int {
+	if file, isFile := s.out.(*os.File); isFile {
+		if _, rows, err := term.GetSize(int(file.Fd())); err == nil && rows > 0 {
+			return rows
+		}
+	}
+	return 24
 }
 
 func (s *Screen) render(t report.Terminal) []string {

@@ -17,8 +17,8 @@ type Cluster struct {
 	Components []Component `json:"components"`
 	Pools      []NodePool  `json:"nodePools,omitempty"`
 	Troubles   []Trouble   `json:"troubles"`
-	// Skipped says what could not be read.
-	Skipped []string `json:"skipped,omitempty"`
+	// Partial says that not all could be read.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // A State is that of a cluster or of a component.
@@ -78,22 +78,19 @@ func (c *Cluster) In(state State) []Component {
 }
 
 func ofCluster(facts Facts, now time.Time) *Cluster {
-	c := &Cluster{Components: []Component{}, Troubles: []Trouble{}}
+	c := &Cluster{Components: []Component{}, Troubles: []Trouble{}, Partial: len(facts.Skipped) > 0}
 	if facts.Release != nil {
 		c.Version, c.Update = facts.Release.Status.Desired.Version, facts.Release.update(now)
 		c.noteRelease(facts.Release, now)
 	}
 	nodes := 0
 	for _, o := range facts.Observations {
-		if o.Node != "" && o.Event != conduct.Left {
+		if o.Node != "" {
 			nodes++
 		}
 	}
 	for _, o := range facts.Observations {
-		switch {
-		case o.Event == conduct.Gap:
-			c.skip(o)
-		case o.Component != "" && o.Event == "":
+		if o.Component != "" && o.Event == "" {
 			component := c.place(o, facts.Release, now)
 			c.Components = append(c.Components, component)
 			c.noteComponent(o, component.State == Updating && conduct.Limits{}.Judged(nodes), now)
@@ -106,14 +103,6 @@ func ofCluster(facts Facts, now time.Time) *Cluster {
 	slices.SortStableFunc(c.Troubles, compareTroubles)
 	c.State = c.state()
 	return c
-}
-
-func (c *Cluster) skip(gap conduct.Observation) {
-	text := cmp.Or(gap.Cause.Message, gap.Cause.Reason)
-	if gap.Component != "" {
-		text = gap.Component + ": " + text
-	}
-	c.Skipped = append(c.Skipped, text)
 }
 
 // place says how far a component has come. One with versions of its own has no part in the cluster's update.
@@ -140,7 +129,7 @@ func (c *Cluster) state() State {
 	case c.Update != nil || len(c.In(Updating)) > 0 ||
 		slices.ContainsFunc(c.Pools, func(pool NodePool) bool { return !pool.Paused }):
 		return Updating
-	case len(c.Skipped) > 0 || len(c.Components) == 0:
+	case c.Partial || len(c.Components) == 0:
 		return Unknown
 	}
 	return Steady

@@ -39,8 +39,8 @@ func next(plan *v1alpha1.UpdatePlan, p *Plan, vacant bool) (commands []Command) 
 	default:
 		advise(plan, p, i, offer)
 	}
-	if vacant && byHand {
-		offer("To take up the run, which no one holds", "apply")
+	if vacant {
+		offer("To take up the run", "apply")
 	}
 	return commands
 }

@@ -60,13 +60,6 @@ func (all conditions) of(kind string) conduct.Condition {
 	return conduct.Condition{}
 }
 
-func (all conditions) times() (times []time.Time) {
-	for _, c := range all {
-		times = append(times, c.Since)
-	}
-	return times
-}
-
 // An Update is the cluster's way to a release.
 type Update struct {
 	// From is empty for an install. FromPartial says that the update to it never completed.

@@ -17,7 +17,7 @@ type Plan struct {
 	Source    string         `json:"source"`
 	Target    string         `json:"target"`
 	State     v1alpha1.State `json:"status"`
-	// Unattended says that the plan has work to do, and that no one holds the cluster to do it.
+	// Unattended says that a step is under way, and that the process that ran it is gone.
 	Unattended bool             `json:"unattended,omitempty"`
 	Completed  int              `json:"completed"`
 	StartedAt  time.Time        `json:"startedAt,omitzero"`
@@ -64,14 +64,16 @@ func (p *Plan) Current() int {
 	return len(p.Steps)
 }
 
-// OfPlan says where a plan stands. vacant says that no run is known to hold the cluster.
+// OfPlan says where a plan stands. vacant says that it is known that no run holds the cluster.
 func OfPlan(plan *v1alpha1.UpdatePlan, now time.Time, vacant bool) Plan {
 	spec, state := &plan.Spec, &plan.Status
 	p := Plan{
 		Name: plan.Name, Namespace: plan.Namespace, Cluster: spec.Cluster, Source: spec.Source, Target: spec.Target,
 		State: cmp.Or(state.Status, v1alpha1.NotStarted), Suspended: state.Suspended, Steps: []Step{},
 	}
-	p.Unattended = vacant && !p.State.Ended() && p.State != v1alpha1.NotStarted && p.State != v1alpha1.Paused
+	// Only the controller takes up a plan by itself.
+	vacant = (vacant || p.State == v1alpha1.Paused) && spec.ServiceAccountName == ""
+	p.Unattended = vacant && (p.State == v1alpha1.InProgress || p.State == v1alpha1.Stuck)
 	if state.EndedAt != nil {
 		now = state.EndedAt.Time
 	}

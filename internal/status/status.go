@@ -11,14 +11,20 @@ import (
 
 // Facts are what was read of a cluster, or of saved objects.
 type Facts struct {
-	// Observations hold the state of each component, the nodes, and a gap for what could not be read.
+	// Observations hold the state of each component, and the nodes.
 	Observations []conduct.Observation
+	// Skipped says what could not be read.
+	Skipped []string
 	// Release and Pools are OpenShift's.
 	Release *Release
 	Pools   []Pool
 	Plans   []*v1alpha1.UpdatePlan
 	// Vacant says that no run holds the cluster. It is false where that is not known.
 	Vacant bool
+	// Unasked says what saved objects leave out that is usually left out.
+	Unasked string
+	// Saved says that they are not of the present.
+	Saved bool
 	// OnlyPlans says that the components were not asked for.
 	OnlyPlans bool
 }
@@ -28,13 +34,18 @@ type Report struct {
 	APIVersion string    `json:"apiVersion"`
 	Kind       string    `json:"kind"`
 	Time       time.Time `json:"time"`
+	Saved      bool      `json:"saved,omitempty"`
 	Plans      []Plan    `json:"plans,omitempty"`
 	Cluster    *Cluster  `json:"cluster,omitempty"`
+	// Skipped says what could not be read.
+	Skipped []string `json:"skipped,omitempty"`
+	Note    string   `json:"note,omitempty"`
 }
 
 // Of says where things stand at a time.
 func Of(facts Facts, now time.Time) Report {
 	r := Report{APIVersion: "stile.dev/v1alpha1", Kind: "StatusReport", Time: now.UTC().Truncate(time.Second)}
+	r.Saved, r.Skipped, r.Note = facts.Saved, facts.Skipped, facts.Unasked
 	for _, plan := range facts.Plans {
 		r.Plans = append(r.Plans, OfPlan(plan, now, facts.Vacant))
 	}
@@ -66,34 +77,4 @@ func Current(plans []*v1alpha1.UpdatePlan) (current []*v1alpha1.UpdatePlan) {
 		return nil
 	}
 	return append(current, last)
-}
-
-// Newest returns the last time at which the facts say that something happened.
-func (f Facts) Newest() time.Time {
-	times := []time.Time{{}}
-	for _, o := range f.Observations {
-		times = append(times, o.Available.Since, o.Progressing.Since, o.Degraded.Since)
-	}
-	if f.Release != nil {
-		times = append(times, f.Release.Status.Conditions.times()...)
-	}
-	for _, pool := range f.Pools {
-		times = append(times, pool.Status.Conditions.times()...)
-	}
-	for _, plan := range f.Plans {
-		for _, c := range plan.Status.Conditions {
-			times = append(times, c.LastTransitionTime.Time)
-		}
-		for _, v := range plan.Status.Violations {
-			times = append(times, v.From.Time)
-		}
-		for _, step := range plan.Status.Steps {
-			if step.StartedAt != nil && step.Duration != nil {
-				times = append(times, step.StartedAt.Add(step.Duration.Duration))
-			} else if step.StartedAt != nil {
-				times = append(times, step.StartedAt.Time)
-			}
-		}
-	}
-	return slices.MaxFunc(times, time.Time.Compare)
 }
