@@ -63,5 +63,6 @@ func (d declared) with(other declared) declared {
 }
 
 func (d declared) equal(other declared) bool {
-	return maps.Equal(d.workloads, other.workloads) && maps.Equal(d.components, other.components) && d.nodes == other.nodes
+	return maps.Equal(d.workloads, other.workloads) && maps.Equal(d.components, other.components) &&
+		d.nodes == other.nodes
 }

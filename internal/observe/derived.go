@@ -28,7 +28,8 @@ func (g *group) find(r ref) (int, bool) {
 }
 
 func (r ref) compare(other ref) int {
-	return cmp.Or(cmp.Compare(r.kind, other.kind), cmp.Compare(r.namespace, other.namespace), cmp.Compare(r.name, other.name))
+	return cmp.Or(cmp.Compare(r.kind, other.kind), cmp.Compare(r.namespace, other.namespace),
+		cmp.Compare(r.name, other.name))
 }
 
 func (g *group) put(m *member) {
@@ -37,6 +38,10 @@ func (g *group) put(m *member) {
 	} else {
 		g.members = slices.Insert(g.members, i, m)
 	}
+}
+
+func (g *group) remove(leaver *member) {
+	g.members = slices.DeleteFunc(g.members, func(m *member) bool { return m == leaver })
 }
 
 func (g *group) get(r ref) *member {
@@ -54,7 +59,9 @@ func (g *group) present() []*member {
 func (g *group) state(name string, declared map[ref]bool) conduct.State {
 	members := g.present()
 	s := conduct.State{Version: g.version(name), Derived: true, Templates: g.templates}
-	s.Progressing = gather(members, func(m *member) (conduct.Cause, time.Time) { return m.verdict.progressing, time.Time{} })
+	s.Progressing = gather(members, func(m *member) (conduct.Cause, time.Time) {
+		return m.verdict.progressing, time.Time{}
+	})
 	borne := gather(members, func(m *member) (conduct.Cause, time.Time) { return m.verdict.borne, time.Time{} })
 	g.established = g.established || !slices.ContainsFunc(members, func(m *member) bool { return m.installing })
 

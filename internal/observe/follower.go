@@ -99,7 +99,7 @@ func (f *follower) changed(object fact, deleted bool) {
 		f.short = f.short || object.missing() > 0
 		f.enqueue(func(at time.Time) []conduct.Observation { return f.model.applyWorkload(at, object, deleted) })
 	case *report:
-		f.enqueue(func(at time.Time) []conduct.Observation { return f.model.applyReport(at, object, deleted) })
+		f.enqueue(func(at time.Time) []conduct.Observation { return f.model.applyReport(at, *object, deleted) })
 	}
 }
 
@@ -133,7 +133,8 @@ func (f *follower) lost(s *stream, err error) {
 func (f *follower) openGap(s *stream, since time.Time, err error) {
 	if !f.inGap {
 		message := fmt.Sprintf("The watch of %s was lost: %s.", s, kube.Why(err))
-		f.say(conduct.Observation{Event: conduct.Gap, Since: since, Cause: conduct.Cause{Reason: "WatchLost", Message: message}})
+		cause := conduct.Cause{Reason: "WatchLost", Message: message}
+		f.say(conduct.Observation{Event: conduct.Gap, Since: since, Cause: cause})
 	}
 	f.inGap = true
 }

@@ -1,6 +1,9 @@
 package observe
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 const (
 	// statusLag is how long a workload's counts may still show what its pods have already left behind.
@@ -35,7 +38,8 @@ type member struct {
 // meet makes what it can of a workload that was there before the watching began.
 func meet(now time.Time, w *workload, s *surroundings) *member {
 	pods := s.census(now, w)
-	m := &member{workload: w, rolling: w.underway && !w.held, growth: min(pods.starting, w.missing(), max(0, w.desired-1))}
+	m := &member{workload: w, rolling: w.underway && !w.held}
+	m.growth = min(pods.starting, w.missing(), max(0, w.desired-1))
 	isYoung := now.Sub(w.created) < longPatience && w.outdated == 0 && w.available == 0
 	if isYoung && w.missing() > 0 && !pods.failing && (pods.starting > 0 || !w.observed) {
 		m.rolling, m.installing = true, true
@@ -48,6 +52,7 @@ func meet(now time.Time, w *workload, s *surroundings) *member {
 			m.emptySince = now
 		}
 	}
+	m.stalledSince, m.emptySince = cmp.Or(m.stalledSince, w.shortSince), cmp.Or(m.emptySince, w.shortSince)
 	return m
 }
 
@@ -65,7 +70,7 @@ func (m *member) update(now time.Time, next *workload) (rollsOut bool) {
 	released := last.held && !next.held || next.target-next.desired > last.target-last.desired // or its partition fell
 	rollsOut = next.template != last.template || released && next.outdated > 0
 	m.rolling = m.rolling || rollsOut
-	if next.version != last.version || next.appVersion != last.appVersion {
+	if next.version != last.version {
 		m.versioned = now
 	}
 	if next.desired < last.desired {

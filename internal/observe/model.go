@@ -41,6 +41,7 @@ func newModel(grouping grouping) *model {
 
 // begin takes the first state of the cluster, and returns all of it: the nodes, and then the components.
 func (m *model) begin(now time.Time, facts []fact) (all []conduct.Observation) {
+	var reports []*report
 	for _, f := range facts {
 		switch f := f.(type) {
 		case *node:
@@ -48,8 +49,12 @@ func (m *model) begin(now time.Time, facts []fact) (all []conduct.Observation) {
 		case *pod:
 			m.learnPod(now, *f, false)
 		case *report:
-			m.reports[f.key] = f
+			reports = append(reports, f)
 		}
+	}
+	slices.SortStableFunc(reports, func(a, b *report) int { return cmp.Compare(a.kind, b.kind) })
+	for _, r := range reports {
+		m.file(*r)
 	}
 	for _, f := range facts {
 		if w, is := f.(*workload); is && !w.terminating {
@@ -94,27 +99,26 @@ func (m *model) house(home key, newcomer *member) {
 // applyWorkload takes a workload's new state.
 func (m *model) applyWorkload(now time.Time, w *workload, deleted bool) []conduct.Observation {
 	var last *member
-	home, known := m.homes[w.ref]
+	former, known := m.homes[w.ref]
 	if known {
-		last = m.groups[home].get(w.ref)
+		last = m.groups[former].get(w.ref)
 	}
-	isSame := last != nil && last.uid == w.uid && last.deleted.IsZero()
+	isSame := known && last.uid == w.uid && last.deleted.IsZero()
 	if deleted || w.terminating {
 		if !isSame {
 			return nil
 		}
 		last.deleted = now
-		return m.tell(now, home)
+		return m.tell(now, former)
 	}
-	touched := []key{home}
-	// A workload stays where it is unless a deployer has claimed it for another component.
-	if next, wanted := m.grouping(w); wanted && (!known || next != home && (w.release.name != "" || w.application != "")) {
-		if known {
-			m.groups[home].members = slices.DeleteFunc(m.groups[home].members, func(other *member) bool { return other == last })
-		}
-		home, touched = next, append(touched, next)
-	} else if !known {
+	home, wanted := m.grouping(w)
+	switch isClaimed := w.release.name != "" || w.application != ""; {
+	case !known && !wanted:
 		return nil
+	case known && (!wanted || !isClaimed): // labels that come and go do not move it to another component
+		home = former
+	case known && home != former:
+		m.groups[former].remove(last)
 	}
 	current, rollsOut := last, true
 	if isSame {
@@ -126,14 +130,25 @@ func (m *model) applyWorkload(now time.Time, w *workload, deleted bool) []conduc
 	if g := m.groups[home]; rollsOut {
 		g.templates = digest(g.templates, w.template)
 	}
-	return m.tell(now, touched...)
+	if known && home != former {
+		return m.tell(now, former, home)
+	}
+	return m.tell(now, home)
 }
 
-func (m *model) applyReport(now time.Time, r *report, deleted bool) []conduct.Observation {
-	if m.reports[r.key] = r; deleted {
-		delete(m.reports, r.key)
+// applyReport takes the new state of an object with conditions. When that goes, its component does.
+func (m *model) applyReport(now time.Time, r report, deleted bool) []conduct.Observation {
+	r.gone = deleted
+	return m.tell(now, m.file(r))
+}
+
+// file stores a report, under its kind too where an object of another kind has its name.
+func (m *model) file(r report) key {
+	if other := m.reports[r.key]; other != nil && other.kind != r.kind {
+		r.key.name = r.kind + "/" + r.key.name
 	}
-	return m.tell(now, r.key)
+	m.reports[r.key] = &r
+	return r.key
 }
 
 // pass tells what the mere passing of time, or news of pods, has changed.
@@ -184,7 +199,7 @@ func (m *model) tell(now time.Time, keys ...key) (all []conduct.Observation) {
 // state returns how a component stands. Its own word comes before what its workloads show.
 func (m *model) state(now time.Time, k key) (conduct.State, bool) {
 	if r := m.reports[k]; r != nil {
-		return r.state, true
+		return r.state, !r.gone
 	}
 	g := m.groups[k]
 	if g == nil || len(g.present()) == 0 {

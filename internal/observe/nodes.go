@@ -45,23 +45,22 @@ func fromNode(n *corev1.Node) *node {
 	return trimmed
 }
 
-// unsteady reports whether the node is down or has just been through something that its pods follow.
-func (n *node) unsteady(now time.Time) bool {
-	return n != nil && (!n.ready || now.Sub(n.stirred) < longPatience)
-}
+func (n *node) draining(now time.Time) bool { return n.cordoned || now.Sub(n.drained) < longPatience }
 
-func (n *node) draining(now time.Time) bool {
-	return n != nil && (n.cordoned || now.Sub(n.drained) < longPatience)
-}
-
-// churn counts the nodes that pods may be following.
-func (s *surroundings) churn(now time.Time) (count int) {
+// guess stands in for the census of a workload whose pods are not known.
+func (s *surroundings) guess(now time.Time, w *workload) (c census) {
 	for _, n := range s.nodes {
-		if n.unsteady(now) || n.draining(now) {
-			count++
+		if !n.ready || n.draining(now) || now.Sub(n.stirred) < shortPatience {
+			c.displaced++
+		}
+		if !n.ready && n.left.IsZero() {
+			c.stranded++
 		}
 	}
-	return count
+	if w.kind != daemonSet && c.displaced > 0 { // any number of its pods may be on one node
+		c.displaced = w.desired
+	}
+	return c
 }
 
 // learnNode takes a node's new state, and returns what has happened to it.
@@ -69,13 +68,13 @@ func (s *surroundings) learnNode(now time.Time, next node, deleted bool) (events
 	last := s.nodes[next.name]
 	switch {
 	case deleted:
-		next.left, events = now, append(events, conduct.Left)
+		next.ready, next.left, events = false, now, append(events, conduct.Left)
 	case last == nil || !last.left.IsZero():
 		events = append(events, conduct.Joined)
 	case last.ready && (!next.ready || next.boot != last.boot):
 		events = append(events, conduct.Rebooting)
 	}
-	if next.ready && !deleted && (len(events) > 0 || !last.ready) {
+	if next.ready && (len(events) > 0 || !last.ready) {
 		events = append(events, conduct.Ready)
 	}
 	if last != nil {

@@ -4,7 +4,6 @@ package observe
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,7 +101,7 @@ func survey(ctx context.Context, config *rest.Config, options Options) (*reading
 		return nil, nil, err
 	}
 	if !slices.ContainsFunc(r.streams, func(s *stream) bool { return !s.explains }) {
-		return nil, nil, errors.New("no component can be seen; try one namespace, with -n: " + strings.Join(r.skipped, "; "))
+		return nil, nil, fmt.Errorf("no component can be seen: %s", strings.Join(r.skipped, "; "))
 	}
 	known := applications{}
 	if resource, served := apis.Nearest(argocd.Group+"/v1alpha1", "Application"); served {

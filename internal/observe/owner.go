@@ -31,7 +31,8 @@ func marksOf(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) marks {
 	tracked, _, _ := strings.Cut(notes["argocd.argoproj.io/tracking-id"], ":")
 	application := cmp.Or(tracked, labels["argocd.argoproj.io/instance"])
 	m := marks{
-		release:       key{cmp.Or(notes["meta.helm.sh/release-namespace"], meta.Namespace), notes["meta.helm.sh/release-name"]},
+		release: key{cmp.Or(notes["meta.helm.sh/release-namespace"], meta.Namespace),
+			notes["meta.helm.sh/release-name"]},
 		kustomization: key{labels["kustomize.toolkit.fluxcd.io/namespace"], labels["kustomize.toolkit.fluxcd.io/name"]},
 		// One outside Argo CD's own namespace is written NAMESPACE_NAME.
 		application: application[strings.IndexByte(application, '_')+1:],

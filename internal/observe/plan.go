@@ -131,7 +131,7 @@ func opening(plan *v1alpha1.UpdatePlan) []conduct.Observation {
 	all := []conduct.Observation{{Event: conduct.Started}}
 	for _, step := range plan.Status.Steps {
 		if step.StartedAt != nil && !step.Status.Ended() {
-			cause := conduct.Cause{Reason: "RunTakenUp", Message: "The run was taken up in the middle of step " + step.ID + "."}
+			cause := conduct.Cause{Reason: "RunTakenUp", Message: "The run was taken up during step " + step.ID + "."}
 			return append(all, conduct.Observation{Event: conduct.Gap, Since: step.StartedAt.Time, Cause: cause},
 				conduct.Observation{Event: conduct.Resumed})
 		}

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -29,8 +28,10 @@ type pod struct {
 	failing bool
 	trouble conduct.Cause
 	created time.Time
-	// downSince is the cluster's word. lastDown is when it was last seen not ready, and gone when it was deleted.
-	downSince, lastDown, gone time.Time
+	// Its last time of not being ready began at fell and, unless it lasts, ended at rose. Before that it had been ready
+	// since roseBefore, if ever.
+	fell, rose, roseBefore time.Time
+	gone                   time.Time
 }
 
 var (
@@ -50,12 +51,12 @@ func fromPod(p *corev1.Pod) *pod {
 	trimmed := &pod{
 		uid: p.UID, owner: owner, node: p.Spec.NodeName, starting: true,
 		leaving: p.DeletionTimestamp != nil || p.Status.Phase == corev1.PodFailed || p.Status.Phase == corev1.PodSucceeded,
-		created: p.CreationTimestamp.Time, downSince: p.CreationTimestamp.Time,
+		created: p.CreationTimestamp.Time, fell: p.CreationTimestamp.Time,
 	}
 	for _, c := range p.Status.Conditions {
 		switch holds := c.Status == corev1.ConditionTrue; {
 		case c.Type == corev1.PodReady:
-			trimmed.ready, trimmed.downSince = holds && !trimmed.leaving, c.LastTransitionTime.Time
+			trimmed.ready, trimmed.fell = holds && !trimmed.leaving, c.LastTransitionTime.Time
 		case c.Type == corev1.DisruptionTarget && holds:
 			trimmed.evicted = slices.Contains(evictions, c.Reason)
 		case c.Type == corev1.PodScheduled && !holds:
@@ -93,16 +94,43 @@ func (s *surroundings) learnPod(now time.Time, next pod, deleted bool) {
 		siblings = map[types.UID]*pod{}
 		s.pods[next.owner] = siblings
 	}
-	if last := siblings[next.uid]; last != nil {
-		next.starting, next.lastDown = next.starting && last.starting, last.lastDown
-		if !last.ready {
-			next.lastDown = now
-		}
-	}
 	if deleted {
 		next.ready, next.starting, next.leaving, next.gone = false, false, true, now
 	}
+	last := siblings[next.uid]
+	switch {
+	case last == nil && next.ready:
+		next.fell, next.rose = time.Time{}, now
+	case last == nil:
+	case last.ready && !next.ready:
+		next.starting, next.fell, next.roseBefore = false, now, last.rose
+	default:
+		next.starting = next.starting && last.starting
+		if next.fell, next.rose, next.roseBefore = last.fell, last.rose, last.roseBefore; next.ready && !last.ready {
+			next.rose = now
+		}
+	}
 	siblings[next.uid] = &next
+}
+
+// follows reports whether the pod's last fall is its node's doing. One that has been ready since then is on its own.
+func (p *pod) follows(now time.Time, host *node) bool {
+	switch {
+	case p.evicted:
+		return true
+	case host == nil:
+		return false
+	case !host.ready, p.leaving && host.draining(now):
+		return true
+	}
+	return now.Sub(host.stirred) < longPatience && p.created.Before(host.stirred) &&
+		!p.roseBefore.After(host.stirred) && p.fell.Before(host.stirred.Add(statusLag))
+}
+
+// early reports whether the pod came with its node. Containers often crash there at first, until what they need is up.
+func (p *pod) early(now time.Time, host *node, w *workload) bool {
+	return w.kind == daemonSet && host != nil && host.stirred.After(w.created) && p.roseBefore.IsZero() &&
+		p.created.Sub(host.stirred).Abs() < statusLag && now.Sub(host.stirred) < shortPatience
 }
 
 // A census is what a workload's pods say of why some are missing.
@@ -120,18 +148,19 @@ func (s *surroundings) census(now time.Time, w *workload) (c census) {
 	recent, replaced := now.Add(-statusLag-w.minReady), 0
 	for _, p := range s.pods[w.ref] {
 		host := s.nodes[p.node]
-		displaced := p.evicted || host.unsteady(now) || p.leaving && host.draining(now)
+		displaced := p.follows(now, host)
 		switch {
 		case p.ready:
 			c.ready++
-			displaced = displaced && p.lastDown.After(recent)
+			displaced = displaced && !p.fell.IsZero() && p.rose.After(recent)
 		case !p.gone.IsZero() && p.gone.Before(recent):
 			if displaced {
 				replaced++
 			}
 			continue
 		case !p.leaving:
-			c.addUnready(now, p, displaced)
+			c.addUnready(now, p)
+			c.failing = c.failing || p.failing && !displaced && !p.early(now, host, w)
 		}
 		if displaced {
 			c.displaced++
@@ -144,16 +173,14 @@ func (s *surroundings) census(now time.Time, w *workload) (c census) {
 	return c
 }
 
-func (c *census) addUnready(now time.Time, p *pod, displaced bool) {
+func (c *census) addUnready(now time.Time, p *pod) {
 	if p.starting && now.Sub(p.created) < longPatience {
 		c.starting++
 	}
-	if c.downSince.IsZero() || p.downSince.Before(c.downSince) {
-		c.downSince = p.downSince
+	if c.downSince.IsZero() || p.fell.Before(c.downSince) {
+		c.downSince = p.fell
 	}
-	// Containers often crash for a while after a reboot, until what they need is back.
-	c.failing = c.failing || p.failing && !displaced
-	if p.trouble.Reason != "" && p.trouble.Message < cmp.Or(c.trouble.Message, "\xff") {
+	if p.trouble.Reason != "" && (c.trouble.Reason == "" || p.trouble.Message < c.trouble.Message) {
 		c.trouble = p.trouble
 	}
 }

@@ -21,6 +21,8 @@ import (
 // A report is a component's own word on how it stands.
 type report struct {
 	key   key
+	kind  string
+	gone  bool
 	state conduct.State
 }
 
@@ -83,14 +85,13 @@ func (r rule) read(object *unstructured.Unstructured) *report {
 		Available:    condition(conditions, r.available, conduct.Unknown),
 		Progressing:  condition(conditions, r.progressing, absent),
 		Degraded:     condition(conditions, r.degraded, absent),
+		Config:       strconv.FormatInt(object.GetGeneration(), 10),
 		UpdatesNodes: r.updatesNodes,
 	}
-	if object.GetGeneration() > 1 || !r.strict {
-		state.Config = strconv.FormatInt(object.GetGeneration(), 10)
-	}
 	return &report{
-		key:   key{cmp.Or(r.component.namespace, object.GetNamespace()), cmp.Or(r.component.name, object.GetName())},
-		state: state,
+		key: key{cmp.Or(r.component.namespace, object.GetNamespace()), cmp.Or(r.component.name, object.GetName())},
+
+		kind: r.kind, state: state,
 	}
 }
 

@@ -109,7 +109,8 @@ func (c clients) workloads(namespaces, fallback []string) (all []source) {
 }
 
 func (c clients) nodes() source {
-	s := c.builtIn(c.typed.CoreV1().RESTClient(), "nodes", "pods that follow a node may be taken for a fault", trimBuiltIn)
+	s := c.builtIn(c.typed.CoreV1().RESTClient(), "nodes", "pods that follow a node may be taken for a fault",
+		trimBuiltIn)
 	s.explains = true
 	return s
 }

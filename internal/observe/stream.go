@@ -139,7 +139,8 @@ func (s *stream) run(ctx context.Context, to listener) {
 
 func (s *stream) watchOnce(ctx context.Context, to listener, working func()) error {
 	watcher, err := s.watch(ctx, s.namespace, metav1.ListOptions{
-		LabelSelector: s.labels, FieldSelector: s.fields, ResourceVersion: s.version, AllowWatchBookmarks: true, Watch: true,
+		LabelSelector: s.labels, FieldSelector: s.fields, ResourceVersion: s.version,
+		AllowWatchBookmarks: true, Watch: true,
 	})
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ type verdict struct {
 	borne conduct.Cause
 }
 
-// assess decides how the workload stands. declared says that a plan is updating nodes.
+// assess decides how the workload stands. nodesDeclared says that a plan is updating nodes.
 func (m *member) assess(now time.Time, s *surroundings, nodesDeclared bool) {
 	last := m.verdict
 	m.verdict = verdict{}
@@ -24,13 +24,11 @@ func (m *member) assess(now time.Time, s *surroundings, nodesDeclared bool) {
 		return
 	}
 	pods := s.census(now, m.workload)
-	switch {
-	case nodesDeclared:
+	if !s.seesPods(m.namespace) {
+		pods = s.guess(now, m.workload)
+	}
+	if nodesDeclared {
 		pods.displaced = m.desired
-	case !s.seesPods(m.namespace) && m.kind == daemonSet:
-		pods.displaced = s.churn(now)
-	case !s.seesPods(m.namespace): // any number of its pods may be on one node
-		pods.displaced = m.desired * min(1, s.churn(now))
 	}
 	if m.kind != daemonSet {
 		pods.stranded = 0 // they are expected to move
@@ -61,7 +59,7 @@ func (m *member) conclude(pods census) {
 	if m.installing {
 		elsewhere = pods.stranded
 	}
-	replaced := m.outdated <= 0 && m.missing() <= elsewhere && m.updated >= m.target-elsewhere
+	replaced := m.outdated <= pods.stranded && m.missing() <= elsewhere && m.updated >= m.target-elsewhere
 	if replaced || m.held && !m.installing {
 		m.rolling, m.installing = false, false
 	}
@@ -88,7 +86,7 @@ func (m *member) down(now time.Time, pods census) bool {
 		return m.observed && pods.ready == 0
 	case m.installing:
 		return false
-	case m.recreate && m.rolling, pods.failing:
+	case m.recreate && m.rolling && m.growth < m.desired, pods.failing:
 		return true
 	}
 	return m.desired > m.allowance(pods) || now.Sub(m.emptySince) > shortPatience && pods.stranded < m.desired

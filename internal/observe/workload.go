@@ -51,6 +51,8 @@ type workload struct {
 	held bool
 	// underway says that its status shows a rollout.
 	underway bool
+	// shortSince is when a Deployment fell below its budget.
+	shortSince time.Time
 	// overdue is set once it has missed its progress deadline, and refused while its pods cannot be created.
 	overdue, refused conduct.Cause
 }
@@ -70,7 +72,8 @@ func fromDeployment(d *appsv1.Deployment) *workload {
 	w.outdated = int(d.Status.Replicas) - w.updated
 	w.minReady, w.held = time.Duration(d.Spec.MinReadySeconds)*time.Second, d.Spec.Paused
 	if w.recreate = d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType; !w.recreate {
-		strategy, quarter := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{}), new(intstr.Parse("25%"))
+		strategy := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+		quarter := new(intstr.Parse("25%"))
 		w.budget = share(cmp.Or(strategy.MaxUnavailable, quarter), w.desired, false)
 		if w.budget == 0 && share(cmp.Or(strategy.MaxSurge, quarter), w.desired, true) == 0 {
 			w.budget = 1
@@ -81,6 +84,8 @@ func fromDeployment(d *appsv1.Deployment) *workload {
 		switch {
 		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue:
 			w.refused = conduct.Cause{Reason: c.Reason, Message: c.Message}
+		case c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionFalse:
+			w.shortSince = c.LastTransitionTime.Time
 		case c.Type != appsv1.DeploymentProgressing:
 		case c.Status == corev1.ConditionFalse:
 			w.overdue = conduct.Cause{Reason: c.Reason, Message: c.Message}
