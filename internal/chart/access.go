@@ -55,6 +55,9 @@ func (s *Store) accessTo(public string) (access, error) {
 	if a.login == nil && entry.Username+entry.Password != "" {
 		a.login = url.UserPassword(entry.Username, entry.Password)
 	}
+	if a.login == nil && address.Scheme != "http" {
+		a.login = s.options.Logins[address.Host]
+	}
 	config, err := tlsConfig(entry, s.options)
 	a.client = &http.Client{CheckRedirect: checkRedirect, Transport: impatient{&http.Transport{
 		Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, ForceAttemptHTTP2: true, IdleConnTimeout: patience,

@@ -34,13 +34,14 @@ const (
 type registry struct {
 	access
 	authorized *auth.Client
+	confined   bool
 	plainHTTP  atomic.Bool
 	hasLogin   atomic.Bool
 }
 
-func newRegistry(a access, plainHTTP bool) *registry {
-	r := &registry{access: a}
-	r.plainHTTP.Store(plainHTTP)
+func newRegistry(a access, options StoreOptions) *registry {
+	r := &registry{access: a, confined: options.Confined}
+	r.plainHTTP.Store(options.PlainHTTP)
 	r.authorized = &auth.Client{Client: a.client, Cache: auth.NewCache(), Credential: r.credential}
 	r.authorized.SetUserAgent("stile")
 	return r
@@ -52,6 +53,9 @@ func (r *registry) credential(ctx context.Context, host string) (auth.Credential
 		r.hasLogin.Store(true)
 		password, _ := r.login.Password()
 		return auth.Credential{Username: r.login.Username(), Password: password}, nil
+	}
+	if r.confined {
+		return auth.EmptyCredential, nil
 	}
 	options := credentials.StoreOptions{DetectDefaultNativeStore: true}
 	config := cmp.Or(os.Getenv("HELM_REGISTRY_CONFIG"), helmpath.ConfigPath(helmregistry.CredentialsFileBasename))

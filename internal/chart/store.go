@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,6 +48,11 @@ type StoreOptions struct {
 	PlainHTTP             bool
 	InsecureSkipTLSVerify bool
 	CAFile                string
+	// Confined is for charts that someone else names. It uses none of this machine's Helm repositories or logins, and
+	// no cache, which would hand on what another's login had fetched.
+	Confined bool
+	// Logins are by host. They are not sent to an http:// repository.
+	Logins map[string]*url.Userinfo
 }
 
 // A Store fetches charts. It is safe for concurrent use and does identical work once, so it sees each repository
@@ -75,6 +81,9 @@ type source interface {
 
 // NewStore returns a Store. It touches nothing until it is used.
 func NewStore(options StoreOptions) *Store {
+	if options.Confined {
+		return &Store{options: options, repositories: func() ([]repo.Entry, error) { return nil, nil }}
+	}
 	dir := cmp.Or(options.CacheDir, os.Getenv("STILE_CACHE"))
 	if home, err := os.UserCacheDir(); dir == "" && err == nil {
 		dir = filepath.Join(home, "stile")
@@ -214,7 +223,7 @@ func (s *Store) source(ctx context.Context, repository string) (source, error) {
 		case err != nil:
 			return nil, err
 		case access.url.Scheme == "oci":
-			return newRegistry(access, s.options.PlainHTTP), nil
+			return newRegistry(access, s.options), nil
 		case access.url.Scheme != "http" && access.url.Scheme != "https":
 			return nil, unreachable("%s needs a Helm plugin, which stile does not run; pull the chart and name its archive",
 				repository)
