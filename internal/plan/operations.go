@@ -5,8 +5,8 @@ import (
 	"stile.dev/stile/internal/component"
 )
 
-// usualBlockingOperations are a restore and a migration. A kind that the cluster does not serve blocks nothing.
-func usualBlockingOperations(cluster component.Cluster) []v1alpha1.ObjectCondition {
+// UsualBlockingOperations are a restore and a migration. A kind that the cluster does not serve blocks nothing.
+func UsualBlockingOperations(cluster component.Cluster) []v1alpha1.ObjectCondition {
 	migration := v1alpha1.ObjectCondition{
 		Description: "A storage version migration is running.",
 		APIVersion:  "storagemigration.k8s.io/v1beta1", Kind: "StorageVersionMigration",

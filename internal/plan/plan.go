@@ -128,7 +128,7 @@ func (p *planner) heading() v1alpha1.UpdatePlanSpec {
 		Conduct: v1alpha1.ConductPolicy{OnViolation: p.OnViolation},
 	}
 	if spec.BlockingOperations == nil {
-		spec.BlockingOperations = usualBlockingOperations(p.Input.Cluster)
+		spec.BlockingOperations = UsualBlockingOperations(p.Input.Cluster)
 	}
 	return spec
 }
