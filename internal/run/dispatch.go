@@ -7,15 +7,27 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/act"
+	"stile.dev/stile/internal/act/argocd"
 	"stile.dev/stile/internal/act/fix"
+	"stile.dev/stile/internal/act/flux"
 	"stile.dev/stile/internal/act/helm"
+	"stile.dev/stile/internal/act/helmfile"
+	"stile.dev/stile/internal/act/observed"
+	"stile.dev/stile/internal/act/pin"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/machine"
 	"stile.dev/stile/internal/ready"
 )
 
 var deployers = map[component.Deployer]act.Deployer{
-	component.Helm: helm.Deployer{},
+	component.Helm:       helm.Deployer{},
+	component.Helmfile:   helmfile.Deployer{},
+	component.Flux:       flux.Deployer{},
+	component.ArgoCD:     argocd.Deployer{},
+	component.ArgoCDHelm: argocd.Deployer{},
+	component.Terraform:  observed.Deployer{},
+	component.Fleet:      observed.Deployer{},
+	component.K3s:        observed.Deployer{},
 }
 
 func (r *Runner) deployerOf(job *act.Job) (act.Deployer, error) {
@@ -45,6 +57,8 @@ func (d *drive) dispatch(ctx context.Context, task machine.Task, job *act.Job) (
 	case task.Kind != machine.Act:
 	case action.UpdateNodes != nil:
 		return d.nodes.of(job.Step.ID).Update(ctx, job, *action.UpdateNodes)
+	case action.EditPin != nil:
+		return pin.Edit(ctx, job, *action.EditPin)
 	case action.Fix != v1alpha1.Fix{}:
 		return runFix(ctx, job, action.Fix)
 	}
