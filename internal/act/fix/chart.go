@@ -116,9 +116,13 @@ func (p *pass) declared(ctx context.Context) (c component.Component, installed b
 		return c, false, err
 	}
 	for _, found := range inventory.Components {
-		if found.Name == c.Name && found.Namespace == c.Namespace && found.Cluster == "" {
-			return found, true, nil
+		if found.Name != c.Name || found.Namespace != c.Namespace || found.Cluster != "" {
+			continue
 		}
+		if found.Values == nil && len(found.Skipped) > 0 {
+			return c, false, fmt.Errorf("%s cannot be rendered without %s", c.Name, found.Skipped[0])
+		}
+		return found, true, nil
 	}
 	for _, skip := range inventory.Skipped {
 		if skip.Broken {

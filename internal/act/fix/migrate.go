@@ -25,7 +25,7 @@ func (p *pass) migrate(ctx context.Context, what v1alpha1.MigrateObjects) (act.O
 		return act.Outcome{}, act.Fail("the CRD %s has no version %s to migrate to", what.CRD, what.Version)
 	}
 	if slices.Equal(live.CRD().StoredVersions(), []string{what.Version}) {
-		return act.Done("%s is stored in %s alone", what.CRD, what.Version), disown(ctx, live)
+		return act.Done("%s is stored in %s alone", what.CRD, what.Version), p.conclude(ctx, live)
 	}
 	if live.Leaving() {
 		return act.Waiting("waiting for the CRD %s, which is being deleted", what.CRD), nil
@@ -59,12 +59,26 @@ func (p *pass) trim(ctx context.Context, what v1alpha1.MigrateObjects, written i
 	if err != nil || !p.isMigrating(live) {
 		return act.Working("%s has changed meanwhile, so its objects are written again", what.CRD), err
 	}
-	retired := slices.DeleteFunc(live.CRD().StoredVersions(), func(version string) bool { return version == what.Version })
 	status := component.Object{}.With([]string{what.Version}, "status", "storedVersions")
 	if err := live.Merge(ctx, ownapi.FieldManager, status.Body, "status"); err != nil {
 		return act.Outcome{}, fmt.Errorf("trimming the stored versions of %s: %w", what.CRD, err)
 	}
-	p.Journal.Event("CRDVersionDeprecated", fmt.Sprintf("%s is no longer stored in %s: %s migrated to %s",
-		what.CRD, strings.Join(retired, " or "), objects(written), what.Version))
-	return act.Done("migrated %s of %s to %s", objects(written), what.CRD, what.Version), disown(ctx, live)
+	return act.Done("migrated %s of %s to %s", objects(written), what.CRD, what.Version), p.conclude(ctx, live)
+}
+
+// conclude follows the trim, in the same pass or after a kill.
+func (p *pass) conclude(ctx context.Context, live *reach.Found) error {
+	if err := disown(ctx, live); err != nil || !p.isMigrating(live) {
+		return err
+	}
+	definition := live.CRD()
+	var others []string
+	for _, version := range definition.Versions {
+		if !version.Storage {
+			others = append(others, version.Name)
+		}
+	}
+	p.Journal.Event("CRDVersionDeprecated", fmt.Sprintf("%s is stored in %s alone, and no longer needs %s",
+		definition.Name, definition.Storage().Name, strings.Join(others, " or ")))
+	return p.save(ctx, func(c *v1alpha1.FixCheckpoint) { c.Generation, c.Objects, c.Continue = 0, 0, "" })
 }

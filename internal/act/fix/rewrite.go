@@ -22,12 +22,13 @@ import (
 
 const (
 	writesAtOnce = 16
+	// defaultPageSize is also the most objects that a resumed migration writes a second time.
+	defaultPageSize = 500
 	// passLength is how long pages are written before the run gets to look at the step again.
 	passLength = 20 * time.Second
 )
 
-// pageSize is also the most objects that a resumed migration writes a second time.
-var pageSize int64 = 500
+var pageSize int64 = defaultPageSize
 
 // rewrite writes a CRD's objects again, a page at a time, from where the checkpoint says. The checkpoint moves past a
 // page only when all of it is written. Objects that are made meanwhile are in the new version anyway.
