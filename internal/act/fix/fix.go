@@ -144,14 +144,14 @@ func refused(ref component.Ref, err error) error {
 // would conflict with stile. An object must keep some manager, since one with none gets a made-up one that owns it all.
 func disown(ctx context.Context, live *reach.Found) error {
 	all := live.GetManagedFields()
-	others := slices.DeleteFunc(slices.Clone(all), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == ownapi.FieldManager
-	})
+	others := slices.DeleteFunc(slices.Clone(all), isOurs)
 	if len(others) == len(all) || len(others) == 0 {
 		return nil
 	}
 	return live.PatchMetadata(ctx, ownapi.FieldManager, map[string]any{"managedFields": others})
 }
+
+func isOurs(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == ownapi.FieldManager }
 
 func refs(planned []v1alpha1.ObjectRef) []component.Ref {
 	plain := make([]component.Ref, len(planned))

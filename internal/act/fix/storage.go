@@ -23,27 +23,61 @@ import (
 	"stile.dev/stile/internal/reach"
 )
 
-// peerLag is the time allowed, once one API server stores a new version, for the others to do so and for writes that
-// were under way to end. Kubernetes allows its servers as long to learn of a new CRD.
+// peerLag is the time allowed, once one API server stores a new version, for the others to do so. Kubernetes allows
+// its servers as long to learn of a new CRD.
 var peerLag = 5 * time.Second
+
+// unwatchedLag takes its place where a run was killed while it watched the switch.
+const unwatchedLag = 10 * time.Second
 
 // switchStorage makes a version the one that objects are written in, and waits until they are.
 func (p *pass) switchStorage(ctx context.Context, live *reach.Found, version string) (hindrance string, err error) {
+	lag := peerLag
 	if definition := live.CRD(); definition.Storage().Name != version {
 		if hindrance, err := p.wouldPrune(ctx, definition, version); hindrance != "" || err != nil {
 			return hindrance, err
 		}
-		if err := live.Patch(ctx, ownapi.FieldManager, types.JSONPatchType, storagePatch(definition, version)); err != nil {
+		if err := p.replaceStorage(ctx, live, version); err != nil {
 			return "", fmt.Errorf("making %s the storage version of %s: %w", version, definition.Name, err)
 		}
+	} else if slices.ContainsFunc(live.GetManagedFields(), isOurs) {
+		lag = unwatchedLag
 	}
-	if err := disown(ctx, live); err != nil || !reach.Established(live.CRD()) {
-		return "", err
-	}
-	if err := p.awaitStorage(ctx, live.CRD()); err != nil {
+	if err := p.awaitStorage(ctx, live.CRD(), lag); err != nil {
 		return "", fmt.Errorf("waiting for the API server to store %s in %s: %w", live.GetName(), version, err)
 	}
-	return "", nil
+	return "", disown(ctx, live)
+}
+
+// replaceStorage edits the CRD, and waits until the old storage is out of use. A busy API server goes on writing the
+// old version for a while after it has announced the new one. The one sign that it has stopped, and that the writes
+// under way have ended, is that it closes the old storage's watches.
+func (p *pass) replaceStorage(ctx context.Context, live *reach.Found, version string) error {
+	edit := func() error {
+		return live.Patch(ctx, ownapi.FieldManager, types.JSONPatchType, storagePatch(live.CRD(), version))
+	}
+	if !reach.Established(live.CRD()) {
+		return edit()
+	}
+	resource, err := reach.Instances(live.CRD())
+	if err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	watcher, err := p.cluster.Heads(resource).Watch(limited, metav1.ListOptions{
+		FieldSelector: "metadata.name=-", ResourceVersion: "0", // no object has that name
+	})
+	if err != nil {
+		return err
+	}
+	defer watcher.Stop()
+	if err := edit(); err != nil {
+		return err
+	}
+	for range watcher.ResultChan() { //nolint:revive // only its end matters
+	}
+	return limited.Err()
 }
 
 func storagePatch(definition crd.CRD, version string) []byte {
@@ -63,7 +97,10 @@ func storagePatch(definition crd.CRD, version string) []byte {
 }
 
 // awaitStorage waits on discovery, which gives a hash of the version that each resource is stored in.
-func (p *pass) awaitStorage(ctx context.Context, definition crd.CRD) error {
+func (p *pass) awaitStorage(ctx context.Context, definition crd.CRD, lag time.Duration) error {
+	if !reach.Established(definition) {
+		return nil
+	}
 	resource, err := reach.Instances(definition)
 	if err != nil {
 		return err
@@ -88,7 +125,7 @@ func (p *pass) awaitStorage(ctx context.Context, definition crd.CRD) error {
 		return err
 	}
 	select {
-	case <-time.After(peerLag):
+	case <-time.After(lag):
 	case <-ctx.Done():
 	}
 	return ctx.Err()

@@ -33,7 +33,7 @@ import (
 var renderer = render.New()
 
 func TestMain(m *testing.M) {
-	peerLag = 300 * time.Millisecond // the sandbox has one API server
+	peerLag = 0 // the sandbox has one API server
 	pageSize = 2
 	code := m.Run()
 	renderer.Close()
