@@ -38,6 +38,7 @@ const (
 // +kubebuilder:validation:XValidation:message="control-plane and default take no selector, and every other group needs one",rule="has(self.spec.selector) != (self.metadata.name in ['control-plane', 'default'])"
 // +kubebuilder:validation:XValidation:message="the control plane goes first, one node at a time: it takes no order or maxUnavailable",rule="self.metadata.name != 'control-plane' || !has(self.spec.order) && (!has(self.spec.maxUnavailable) || string(self.spec.maxUnavailable) == '1')"
 // +kubebuilder:validation:XValidation:message="must be a number from 1, or 1% to 100%",fieldPath=".spec.maxUnavailable",rule="!has(self.spec.maxUnavailable) || (type(self.spec.maxUnavailable) == int ? self.spec.maxUnavailable >= 1 && self.spec.maxUnavailable <= 1000000 : self.spec.maxUnavailable.matches('^(100|[1-9][0-9]?)%$'))"
+// +kubebuilder:validation:XValidation:message="an operator is In or NotIn, with values, or Exists or DoesNotExist, with none",fieldPath=".spec.selector",rule="!has(self.spec.selector) || !has(self.spec.selector.matchExpressions) || self.spec.selector.matchExpressions.all(e, has(e.values) && size(e.values) > 0 ? e.operator == 'In' || e.operator == 'NotIn' : e.operator == 'Exists' || e.operator == 'DoesNotExist')"
 type NodeGroup struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`

@@ -199,6 +199,13 @@ spec:
           rule: '!has(self.spec.maxUnavailable) || (type(self.spec.maxUnavailable)
             == int ? self.spec.maxUnavailable >= 1 && self.spec.maxUnavailable <=
             1000000 : self.spec.maxUnavailable.matches(''^(100|[1-9][0-9]?)%$''))'
+        - fieldPath: .spec.selector
+          message: an operator is In or NotIn, with values, or Exists or DoesNotExist,
+            with none
+          rule: '!has(self.spec.selector) || !has(self.spec.selector.matchExpressions)
+            || self.spec.selector.matchExpressions.all(e, has(e.values) && size(e.values)
+            > 0 ? e.operator == ''In'' || e.operator == ''NotIn'' : e.operator ==
+            ''Exists'' || e.operator == ''DoesNotExist'')'
     served: true
     storage: true
     subresources: {}
