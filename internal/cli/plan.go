@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/plan"
 	"stile.dev/stile/internal/report"
@@ -55,7 +56,7 @@ that blocks it, 4 if a doubt needs --accept, and 1 for bad input.`,
 			} else if err != nil {
 				return err
 			}
-			err = output.print(cmd, planned.Plan, func(w io.Writer, t report.Terminal) error {
+			err = output.print(cmd, asDocument(planned.Plan), func(w io.Writer, t report.Terminal) error {
 				return report.Plan(w, planned.Plan, t)
 			})
 			if len(planned.Secrets) > 0 && output.format != "table" {
@@ -72,4 +73,12 @@ that blocks it, 4 if a doubt needs --accept, and 1 for bad input.`,
 	f.add(cmd)
 	output.add(cmd)
 	return cmd
+}
+
+// asDocument has apiVersion come before kind, as people write them.
+func asDocument(p *v1alpha1.UpdatePlan) any {
+	return struct {
+		APIVersion string `json:"apiVersion"`
+		*v1alpha1.UpdatePlan
+	}{p.APIVersion, p}
 }

@@ -11,8 +11,10 @@ import (
 
 // A chore is work for a person. Findings with one headline share it.
 type chore struct {
-	id, title     string
+	id, title string
+	// causes come before what the findings say.
 	causes        []string
+	findings      []component.Finding
 	steps         []component.Step
 	blocks, after bool
 	// backUps come before it.
@@ -30,7 +32,9 @@ func (w *work) choreFor(finding component.Finding, blocks, after bool) *chore {
 		w.chores = append(w.chores, &chore{id: finding.Hazard, title: finding.Headline, blocks: blocks, after: after})
 	}
 	c := w.chores[i]
-	c.causes, c.accept = add(c.causes, about(finding, finding.Message)), add(c.accept, finding.Hazard)
+	if c.findings = append(c.findings, finding); !finding.Blocks {
+		c.accept = add(c.accept, finding.Hazard)
+	}
 	return c
 }
 
@@ -44,7 +48,7 @@ func (c *chore) manual() v1alpha1.Manual {
 		instructions, commands = add(instructions, step.Description), add(commands, step.Run)
 	}
 	return v1alpha1.Manual{
-		Cause: strings.Join(firstLines(c.causes), "\n"), Run: strings.Join(commands, "\n"), Blocks: c.blocks,
+		Cause: strings.Join(slices.Concat(c.causes, causesOf(c.findings)), "\n"), Run: strings.Join(commands, "\n"), Blocks: c.blocks,
 		Instructions: cmp.Or(strings.Join(instructions, "\n"), "See that this does no harm in your cluster."),
 	}
 }
@@ -59,7 +63,7 @@ func (l *leg) recordChores() (chores []*chore) {
 	case r.Verdict == component.Blocked:
 		c := &chore{id: "record", title: "its record blocks the move", blocks: true, accept: accept}
 		c.causes = add(c.causes, r.Explanation, r.Summary)
-		if c.addSteps(r.Steps...); len(l.Route) > 1 {
+		if c.addSteps(r.Steps...); len(l.Route) > 1 && len(l.journey.Hops) == 1 {
 			c.addSteps(component.Step{Description: "The route is " + strings.Join(l.Route, ", ") +
 				", and stile cannot get the charts on the way. Plan for " + l.Route[0] + " first."})
 		} else if r.StopAt != "" {
@@ -115,7 +119,7 @@ func (l *leg) choreStep(c *chore) v1alpha1.Step {
 	if c.blocks {
 		step.Constraints = []string{"Confirming cannot mend this: mend it, and plan again."}
 	}
-	if len(words) > 0 {
+	if len(words) > 0 && !l.refused() {
 		step.Constraints = append(step.Constraints,
 			"If you have judged it yourself, plan again with --accept "+strings.Join(words, ",")+".")
 	}

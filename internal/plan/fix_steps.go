@@ -13,12 +13,13 @@ import (
 
 // fixStep says what an action costs, and why it is needed.
 func (l *leg) fixStep(a action) v1alpha1.Step {
-	step := l.step(a.id, a.name)
+	step := l.step(titleOf(a.Fix))
 	step.Action.Fix = a.Fix
+	var findings []component.Finding
 	for _, f := range a.fixes {
-		step.Description = add(step.Description, about(f.cause, f.cause.Message))
+		findings = append(findings, f.cause)
 	}
-	step.Description = firstLines(step.Description)
+	step.Description = causesOf(findings)
 	took := sum{{2 * time.Second, "to write"}}
 	switch {
 	case a.BackUp != nil:
@@ -49,11 +50,11 @@ func (l *leg) fixStep(a action) v1alpha1.Step {
 
 func contentOf(backUp v1alpha1.BackUp) []string {
 	var lines []string
-	for _, name := range backUp.CRDs {
-		lines = append(lines, name+", with all its objects.")
+	if len(backUp.CRDs) > 0 {
+		lines = append(lines, "Saves every object of "+listed(backUp.CRDs)+".")
 	}
 	for _, ref := range backUp.Objects {
-		lines = append(lines, nameOf(ref)+".")
+		lines = append(lines, "Saves "+component.Ref(ref).String()+".")
 	}
 	return firstLines(lines)
 }

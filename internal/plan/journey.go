@@ -65,9 +65,10 @@ func (l *leg) needsNewKubernetes() bool {
 
 // impassable reports whether the hop cannot be taken, so that it has no steps but those that say why.
 func (l *leg) impassable() bool {
-	return l.Standing == component.Blocked || l.journey.Obstacle != nil ||
-		l.Change.New != nil && l.Change.New.Refusal != nil && l.Standing == component.Manual
+	return l.Standing == component.Blocked || l.journey.Obstacle != nil || l.refused() && l.Standing == component.Manual
 }
+
+func (l *leg) refused() bool { return l.Change.New != nil && l.Change.New.Refusal != nil }
 
 // installs reports whether the hop makes a new release.
 func (l *leg) installs() bool {

@@ -40,7 +40,7 @@ func (l *leg) wayBack() v1alpha1.WayBack {
 		manual.Blocks = false
 		back.ByHand, w.fixes = append(back.ByHand, manual), append(w.fixes, c.backUps...)
 	}
-	for _, a := range l.actions(&w) {
+	for _, a := range l.actions(&w, nil) {
 		back.Fixes = append(back.Fixes, a.Fix)
 	}
 	if len(back.Fixes) > maxFixes {

@@ -47,6 +47,8 @@ type Move struct {
 	Installed *component.Component
 	// Pin is where a repository holds its version. It is nil where the deployer can be told directly.
 	Pin *v1alpha1.EditPin
+	// PinNotes say what else its edit does or needs.
+	PinNotes []string
 	// Obstacle says why it cannot be planned, whatever its verdict.
 	Obstacle *v1alpha1.Manual
 }

@@ -37,7 +37,8 @@ func (l *leg) farewell() []v1alpha1.Step {
 	if len(saved.CRDs)+len(saved.Objects) == 0 {
 		return nil
 	}
-	step := l.fixStep(action{Fix: v1alpha1.Fix{BackUp: &saved}, id: "save", name: "Back up " + l.journey.id})
+	step := l.fixStep(action{Fix: v1alpha1.Fix{BackUp: &saved}})
+	step.ID, step.Name = l.journey.id+"-save", "Back up "+l.journey.id
 	step.Description = []string{"Its manifests and custom resources, and not the data in its volumes."}
 	return []v1alpha1.Step{step}
 }

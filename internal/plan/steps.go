@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"stile.dev/stile/api/v1alpha1"
@@ -15,9 +16,9 @@ func (l *leg) steps() []v1alpha1.Step {
 		return nil
 	}
 	var early, late []v1alpha1.Step
-	for _, a := range l.actions(&l.work) {
+	for _, a := range l.actions(&l.work, l.crdsAction()) {
 		step := l.fixStep(a)
-		if step.Suspend = a.late && l.journey.suspends(); a.late {
+		if step.Suspend = a.late && isSuspendable(l.journey.own.Deployer); a.late {
 			late = append(late, step)
 		} else {
 			early = append(early, step)
@@ -26,20 +27,12 @@ func (l *leg) steps() []v1alpha1.Step {
 	var last []v1alpha1.Step
 	switch {
 	case l.Change.Idle:
-		last = late
 	case l.Change.To == nil:
-		early, last = append(early, l.farewell()...), slices.Concat(late, l.handOver(), l.uninstall())
+		early, last = append(early, l.farewell()...), append(l.handOver(), l.uninstall()...)
 	default:
-		pin := l.editPin()
-		if len(pin) > 0 {
-			pin[0].Suspend = len(late) > 0 && l.journey.suspends()
-		}
-		last = slices.Concat(pin, late, l.handOver(), []v1alpha1.Step{l.upgrade()})
+		last = append(l.handOver(), l.upgrade())
 	}
-	for i := 1; i < len(last) && len(late) > 0; i++ {
-		last[i].Joined = true
-	}
-	steps := append(early, last...)
+	steps := append(early, joined(l.editPin(), late, last)...)
 	if len(steps) > 0 && l.place == 0 {
 		steps[0].Constraints = append(steps[0].Constraints, l.journey.unordered...)
 	}
@@ -47,9 +40,22 @@ func (l *leg) steps() []v1alpha1.Step {
 	return append(steps, l.followUps()...)
 }
 
-// suspends reports whether the component has a reconciler that stile can suspend.
-func (j *journey) suspends() bool {
-	return slices.Contains([]component.Deployer{component.Flux, component.ArgoCD, component.ArgoCDHelm}, j.own.Deployer)
+// joined makes one run of a pin's edit, the fixes that leave something down, and what ends that. With no such fix,
+// the steps stand alone.
+func joined(pin, late, last []v1alpha1.Step) []v1alpha1.Step {
+	steps := slices.Concat(pin, late, last)
+	if len(late) > 0 {
+		for i := range steps {
+			steps[i].Joined = i > 0
+		}
+		// The reconciler must not take the new pin up before the fixes are done.
+		steps[0].Suspend = late[0].Suspend
+	}
+	return steps
+}
+
+func isSuspendable(deployer component.Deployer) bool {
+	return slices.Contains([]component.Deployer{component.Flux, component.ArgoCD, component.ArgoCDHelm}, deployer)
 }
 
 // Observed reports whether stile can only watch a deployer, while a person has it act.
@@ -70,7 +76,9 @@ func (l *leg) editPin() []v1alpha1.Step {
 	if edit.To = l.To; l.place > 0 || edit.From == "" {
 		edit.From = l.From
 	}
-	return []v1alpha1.Step{pinStep(l.step("pin", ""), edit)}
+	step := pinStep(l.step("pin", ""), edit)
+	step.Constraints = slices.Clone(l.journey.PinNotes)
+	return []v1alpha1.Step{step}
 }
 
 func pinStep(step v1alpha1.Step, edit v1alpha1.EditPin) v1alpha1.Step {
@@ -95,6 +103,12 @@ func pinStep(step v1alpha1.Step, edit v1alpha1.EditPin) v1alpha1.Step {
 	return step
 }
 
+const handOverID = "hand-over"
+
+func isHandOver(step v1alpha1.Step) bool {
+	return step.Action.Manual != nil && strings.HasSuffix(step.ID, "-"+handOverID)
+}
+
 // handOver asks a person to have the deployer act, where neither stile nor a new pin can.
 func (l *leg) handOver() []v1alpha1.Step {
 	own := l.journey.own
@@ -107,7 +121,7 @@ func (l *leg) handOver() []v1alpha1.Step {
 	if removes {
 		what = "its removal"
 	}
-	return []v1alpha1.Step{handOverStep(l.step("hand-over", ""), own, what)}
+	return []v1alpha1.Step{handOverStep(l.step(handOverID, ""), own, what)}
 }
 
 func handOverStep(step v1alpha1.Step, own component.Component, what string) v1alpha1.Step {

@@ -123,17 +123,6 @@ func (w *work) take(finding component.Finding, meaning func(component.Fix) compo
 	}
 }
 
-// about leads a sentence with the object that a finding is about.
-func about(finding component.Finding, sentence string) string {
-	switch {
-	case finding.Object.IsCRD():
-		return finding.Object.Name + ": " + sentence
-	case finding.Object.Name != "":
-		return finding.Object.String() + ": " + sentence
-	}
-	return sentence
-}
-
 // of returns the fixes of some kinds.
 func (w *work) of(kinds ...component.FixKind) []fix {
 	return slices.DeleteFunc(slices.Clone(w.fixes), func(f fix) bool { return !slices.Contains(kinds, f.Kind) })

@@ -19,8 +19,11 @@ import (
 // readCluster adds the cluster's identity, its earlier plans and, where Kubernetes is upgraded, the steps of its nodes.
 func (r *reading) readCluster(ctx context.Context, in *plan.Input) error {
 	if r.target.Live == nil {
-		if r.request.WithIdle {
-			r.skipped = append(r.skipped, "the nodes: that needs --live")
+		switch {
+		case r.request.WithIdle:
+			r.skipped = append(r.skipped, "the cluster's objects and its nodes: that needs --live")
+		case len(in.Moves) > 0:
+			r.skipped = append(r.skipped, "the cluster's objects: that needs --live")
 		}
 		return nil
 	}

@@ -15,14 +15,14 @@ import (
 )
 
 // pin returns the edit of a component's pin, or nil where its deployer can be told directly.
-func (r *reading) pin(ctx context.Context, move component.Move) *v1alpha1.EditPin {
+func (r *reading) pin(ctx context.Context, move component.Move) (_ *v1alpha1.EditPin, notes []string) {
 	own := move.Component()
 	if isPlainHelm(own.Deployer) || owner.Declares(string(own.Deployer)) && !r.gitOwns(ctx, move) {
-		return nil
+		return nil, nil
 	}
 	edit := v1alpha1.EditPin{Via: r.via(own.Deployer)}
 	if move.From == nil || move.To == nil || r.Checkout == "" {
-		return &edit
+		return &edit, nil
 	}
 	from := *move.From
 	from.Deployer = own.Deployer
@@ -31,12 +31,9 @@ func (r *reading) pin(ctx context.Context, move component.Move) *v1alpha1.EditPi
 	case err != nil && owner.IsVersion(found.Declared.Version, move.To.Version):
 		found.Edit.From = move.From.Version
 	case err != nil:
-		r.skipped = append(r.skipped, fmt.Sprintf("the pin of %s, which you have to change yourself: %v", own.Name, err))
+		found.Notes = append(found.Notes, fmt.Sprintf("stile cannot edit it: %v.", err))
 	}
-	for _, note := range found.Notes {
-		r.skipped = append(r.skipped, own.Name+": "+note)
-	}
-	return &found.Edit
+	return &found.Edit, found.Notes
 }
 
 func (r *reading) locate(ctx context.Context, c component.Component, to string) (pin.Location, error) {

@@ -144,7 +144,7 @@ func (r *reading) move(ctx context.Context, a assess.Assessment) (move plan.Move
 		move.Hops = append(move.Hops, plan.Hop{Assessment: hop, Target: r.pinned(ctx, hop.Change)})
 	}
 	if !a.Change.Idle {
-		move.Pin = r.pin(ctx, a.Change.Move)
+		move.Pin, move.PinNotes = r.pin(ctx, a.Change.Move)
 		move.Obstacle = obstacle(move)
 	}
 	return move, nil
