@@ -15,7 +15,7 @@ const (
 
 // progress follows a component's Progressing and its version, for the three rules that join them.
 type progress struct {
-	first, version string
+	first, previous, version string
 	// changedAt is when its version last changed, and unansweredAt when anything did while it was not Progressing.
 	changedAt, unansweredAt time.Time
 	progressed, retemplated bool
@@ -23,7 +23,8 @@ type progress struct {
 	change                  change
 	longest                 time.Duration
 	// suspect is a rollout on node churn that has ended. A new version just after it explains it.
-	suspect *Violation
+	suspect      *Violation
+	suspectSpent time.Duration
 }
 
 // A rollout is one stretch of Progressing.
@@ -45,6 +46,10 @@ type change struct {
 	spent time.Duration
 	// left is the version before it, once the new one is reported.
 	left string
+}
+
+func (c *change) add(from time.Time, spent time.Duration) {
+	c.from, c.spent = cmp.Or(c.from, from), c.spent+spent
 }
 
 // advance counts the time since the last call. What was not observed is not held against it.
@@ -90,9 +95,10 @@ func (t *track) follow(before State) {
 
 func (t *track) changeVersion() {
 	if t.suspect != nil && t.judge.now.Sub(t.suspect.To) <= reaction && t.state.Progressing.Status != True {
+		t.change.add(t.suspect.From, t.suspectSpent)
 		t.suspect = nil
 	}
-	t.changedAt, t.change.left = t.judge.now, cmp.Or(t.change.left, t.version)
+	t.changedAt, t.previous, t.change.left = t.judge.now, t.version, cmp.Or(t.change.left, t.version)
 }
 
 func (t *track) beginRollout() {
@@ -101,8 +107,11 @@ func (t *track) beginRollout() {
 		t.found.add(*t.suspect)
 		t.suspect = nil
 	}
-	if t.change.left != "" && now.Sub(t.changedAt) > reaction {
+	if now.Sub(t.changedAt) > reaction && t.change.left != "" {
 		t.change = change{}
+	} else if now.Sub(t.changedAt) <= reaction && !t.unansweredAt.Before(t.changedAt) {
+		// The version came first.
+		t.change.left = t.previous
 	}
 	// Why it went Progressing is not known where that was in a gap, or before it was first seen.
 	unseen := t.blind() || len(t.lane.spans) == 0
@@ -116,9 +125,8 @@ func (t *track) beginRollout() {
 
 func (t *track) endRollout() {
 	if t.rollout.open {
-		if t.suspect = t.onChurn(); t.suspect == nil {
-			t.change.from = cmp.Or(t.change.from, t.rollout.from)
-			t.change.spent += t.rollout.spent
+		if t.suspect, t.suspectSpent = t.onChurn(), t.rollout.spent; t.suspect == nil {
+			t.change.add(t.rollout.from, t.rollout.spent)
 		}
 		t.rollout = rollout{}
 		delete(t.judge.fresh, t)

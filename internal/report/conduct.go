@@ -26,7 +26,12 @@ func Conduct(w io.Writer, r conduct.Report, t Terminal) error {
 		p.courses(r.Recordings[0])
 	} else {
 		p.grid(recordingRows(r))
-		p.grid(complianceRows(r))
+		rows := complianceRows(r)
+		for i, row := range rows {
+			// The broken rules follow at length.
+			rows[i] = row[:len(row)-1]
+		}
+		p.grid(rows)
 	}
 	p.breaches(r)
 	notes := conductNotes(r)

@@ -85,7 +85,7 @@ func conductNotes(r conduct.Report) []conductNote {
 }
 
 func gapText(r conduct.Report, gap conduct.Unobserved) string {
-	return strings.TrimSpace(fmt.Sprintf("%s %s. %s", cmp.Or(gap.Component, "every component"),
+	return strings.TrimSpace(fmt.Sprintf("%s %s. %s", cmp.Or(gap.Component, "All components"),
 		whenAndWhere(r, gap.From, gap.To, gap.Repeats, gap.Recording), cmp.Or(gap.Message, gap.Reason)))
 }
 

@@ -11,6 +11,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/conduct"
 	"stile.dev/stile/internal/status"
 )
 
@@ -90,6 +91,8 @@ func clusterHeadline(c *status.Cluster) string {
 	switch updating := len(c.In(status.Updating)); {
 	case c.Update != nil && c.Update.From == "":
 		text = c.Update.To + " is being installed"
+	case c.Update != nil && c.Update.From == c.Update.To:
+		text = "to another image of " + c.Update.To
 	case c.Update != nil && c.Update.FromPartial:
 		text = fmt.Sprintf("from an incomplete %s to %s", c.Update.From, c.Update.To)
 	case c.Update != nil:
@@ -124,19 +127,19 @@ func clusterHeadline(c *status.Cluster) string {
 func (p *page) clusterUpdate(c *status.Cluster) {
 	u := c.Update
 	updated, updating, waiting := len(c.In(status.Updated)), len(c.In(status.Updating)), len(c.In(status.Waiting))
-	if total := updated + updating + waiting; total > 0 {
+	if total := updated + updating + waiting; total > 0 && u.From != u.To {
 		p.wrap(p.bar(updated, total)+" ", 2, fmt.Sprintf("%d%%: %d updated, %d updating, %d waiting.",
 			(200*updated+total)/(2*total), updated, updating, waiting))
 	}
-	basis := "updates usually take about " + roughly(u.Usual)
+	basis := "an update usually takes " + roughly(u.Usual)
 	if u.Samples > 0 {
-		basis = "earlier updates here took about " + roughly(u.Usual)
+		basis = "earlier updates here took " + roughly(u.Usual)
 	}
+	left := "time left unknown"
 	if u.Left > 0 {
-		p.wrap("", 2, fmt.Sprintf("Running for %s, with about %s left: %s.", u.Elapsed, roughly(u.Left), basis))
-	} else {
-		p.wrap("", 2, fmt.Sprintf("Running for %s, with no time left to promise: %s.", u.Elapsed, basis))
+		left = "about " + roughly(max(u.Left, conduct.Duration(time.Minute))) + " left"
 	}
+	p.wrap("", 2, fmt.Sprintf("Running for %s, %s: %s.", roughly(u.Elapsed), left, basis))
 }
 
 func (p *page) updating(components []status.Component, room detail) {

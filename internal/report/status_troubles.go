@@ -19,7 +19,7 @@ func (p *page) troubles(troubles []status.Trouble, room detail) (young []string)
 		switch {
 		case !t.NeedsPerson:
 			young = append(young, strings.TrimSuffix(
-				fmt.Sprintf("%s %s for %s (%s)", t.Subject, problemWords(t.Problem), t.For, t.Reason), " ()"))
+				fmt.Sprintf("%s %s for %s (%s)", t.Subject, problemWords(t.Problem), t.For, p.reason(t.Reason)), " ()"))
 		case i >= 0:
 			groups[i] = append(groups[i], t)
 		default:
@@ -57,9 +57,18 @@ func (p *page) trouble(lead string, group []status.Trouble, room detail) {
 	for _, line := range wrapped(lead, len(lead), text+".", p.Width) {
 		p.line(p.styled(bold, line))
 	}
+	first.Reason = p.reason(first.Reason)
 	if cause := causeText(first.Cause); cause != "" {
 		p.excerpt(len(lead), cause, room.lines)
 	}
+}
+
+// reason keeps a reason that joins several from crowding out its message.
+func (p *page) reason(reason string) string {
+	if p.Verbose {
+		return reason
+	}
+	return clipped(reason, p.Width/2)
 }
 
 func problemWords(problem status.Problem) string {

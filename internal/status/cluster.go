@@ -101,16 +101,19 @@ func ofCluster(facts Facts, now time.Time) *Cluster {
 	}
 	slices.SortFunc(c.Components, func(a, b Component) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortStableFunc(c.Troubles, compareTroubles)
-	c.State = c.state()
+	if c.State = c.state(); c.State == Troubled && c.Update != nil {
+		c.Update.Left = 0
+	}
 	return c
 }
 
-// place says how far a component has come. One with versions of its own has no part in the cluster's update.
+// place says how far a component has come. Its version does not tell if it has versions of its own, or if the
+// cluster takes another image of the same release.
 func (c *Cluster) place(o conduct.Observation, release *Release, now time.Time) Component {
 	component := Component{
 		Name: o.Component, Version: o.Version, State: Steady, Available: o.Available.Holds(), Degraded: o.Degraded.Holds(),
 	}
-	follows := c.Update != nil && !o.Derived && release.ships(o.Version)
+	follows := c.Update != nil && c.Update.From != c.Update.To && !o.Derived && release.ships(o.Version)
 	switch {
 	case follows && o.Version == c.Update.To:
 		component.State = Updated

@@ -71,7 +71,7 @@ type Update struct {
 	// Usual is the median time of the last Samples updates, or an hour where there were none.
 	Usual   conduct.Duration `json:"usual"`
 	Samples int              `json:"samples"`
-	// Left is absent once the usual time has passed.
+	// Left is absent once the usual time has passed, and while a trouble needs a person.
 	Left conduct.Duration `json:"left,omitempty"`
 }
 

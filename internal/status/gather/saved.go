@@ -59,9 +59,9 @@ func Saved(files []File, q Question, now time.Time) (status.Facts, error) {
 	case facts.OnlyPlans && len(facts.Plans) == 0:
 		return facts, errors.New("the files hold no ClusterOperator, ClusterVersion, UpdatePlan or component's workload")
 	case facts.Release != nil && !hasComponents:
-		facts.Skipped = append(facts.Skipped, "the operators: add oc get clusteroperators -o yaml")
+		facts.Skipped = append(facts.Skipped, "the files hold no ClusterOperator.")
 	case len(facts.Pools) == 0 && has(func(name string) bool { return name == conduct.NodeUpdater }):
-		facts.Unasked = "Nodes are not shown: add oc get machineconfigpools -o yaml."
+		facts.Unasked = "No nodes: the files hold no MachineConfigPool."
 	}
 	return facts, nil
 }
