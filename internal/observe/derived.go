@@ -65,11 +65,10 @@ func (g *group) state(name string, declared map[ref]bool) conduct.State {
 	borne := gather(members, func(m *member) (conduct.Cause, time.Time) { return m.verdict.borne, time.Time{} })
 	g.established = g.established || !slices.ContainsFunc(members, func(m *member) bool { return m.installing })
 
-	isDeclared := func(m *member) bool { return declared[m.ref] }
-	if slices.ContainsFunc(members, func(m *member) bool { return m.verdict.troubled() && !isDeclared(m) }) {
-		members = slices.DeleteFunc(members, isDeclared)
+	if slices.ContainsFunc(members, func(m *member) bool { return m.verdict.troubled() && !declared[m.ref] }) {
+		members = slices.DeleteFunc(members, func(m *member) bool { return declared[m.ref] })
 	} else {
-		s.Outage = slices.ContainsFunc(members, isDeclared)
+		s.Outage = slices.ContainsFunc(members, func(m *member) bool { return m.verdict.troubled() })
 	}
 	s.Degraded = gather(members, func(m *member) (conduct.Cause, time.Time) { return m.verdict.degraded, m.stalledSince })
 	s.Available = gather(members, func(m *member) (conduct.Cause, time.Time) {

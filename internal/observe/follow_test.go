@@ -98,6 +98,21 @@ func TestNodesThatRebootBreakNoRule(t *testing.T) {
 	})
 }
 
+func TestAnUpgradeWhileNodesRebootAndJoinBreaksNoRule(t *testing.T) {
+	innocently(t, func(r *rig, run int) {
+		joiner := fmt.Sprint("latecomer-", run)
+		r.release(fmt.Sprintf("1.%d.0", run))
+		r.must(r.sandbox.Nodes().Add(r.Context(), joiner, nil))
+		r.must(r.sandbox.Nodes().Reboot(r.Context(), fmt.Sprint("node-", run%3+1), 300*time.Millisecond))
+		r.settle()
+		r.must(r.sandbox.Nodes().Remove(r.Context(), joiner))
+	}, func(r *rig, _ int, seen *recording) {
+		if seen.count(progressing) == 0 {
+			r.Error("it was never Progressing")
+		}
+	})
+}
+
 func TestNodesThatAreDrainedBreakNoRule(t *testing.T) {
 	innocently(t, func(r *rig, _ int) {
 		for _, node := range []string{"node-1", "node-2", "node-3"} {

@@ -23,8 +23,8 @@ type member struct {
 	rolling bool
 	// installing lasts from its creation until all its pods are available.
 	installing bool
-	// recreated says that it was deleted and made again, and has had no pod since.
-	recreated bool
+	// recreated is when it was deleted and made again, until it has a pod.
+	recreated time.Time
 	// growth counts the pods that it has newly been asked for, and does not have yet.
 	growth int
 	// stalledSince is when it last got further, and emptySince when it lost its last pod.
@@ -59,7 +59,9 @@ func meet(now time.Time, w *workload, s *surroundings) *member {
 // arrive returns a member for a workload that is created during the watching, maybe in the place of another.
 func arrive(now time.Time, w *workload, before *member) *member {
 	m := &member{workload: w, rolling: true, installing: true, stalledSince: now, emptySince: now, versioned: now}
-	m.recreated = before != nil && (before.recreated || !before.installing) && before.desired > 0
+	if before != nil && before.desired > 0 && (!before.installing || !before.recreated.IsZero()) {
+		m.recreated = now
+	}
 	return m
 }
 

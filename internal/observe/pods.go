@@ -140,8 +140,8 @@ type census struct {
 	displaced, stranded int
 	failing             bool
 	trouble             conduct.Cause
-	// downSince is when the first of those that are not ready went down.
-	downSince time.Time
+	// downSince is when the first of those that are not ready went down, and upSince when the first of the rest came up.
+	downSince, upSince time.Time
 }
 
 func (s *surroundings) census(now time.Time, w *workload) (c census) {
@@ -151,7 +151,9 @@ func (s *surroundings) census(now time.Time, w *workload) (c census) {
 		displaced := p.follows(now, host)
 		switch {
 		case p.ready:
-			c.ready++
+			if c.ready++; c.upSince.IsZero() || p.rose.Before(c.upSince) {
+				c.upSince = p.rose
+			}
 			displaced = displaced && !p.fell.IsZero() && p.rose.After(recent)
 		case !p.gone.IsZero() && p.gone.Before(recent):
 			if displaced {

@@ -51,7 +51,9 @@ func (m *member) assess(now time.Time, s *surroundings, nodesDeclared bool) {
 
 // conclude ends what has come to its end.
 func (m *member) conclude(pods census) {
-	m.recreated = m.recreated && m.available == 0
+	if m.available > 0 {
+		m.recreated = time.Time{}
+	}
 	if !m.observed {
 		return
 	}
@@ -82,8 +84,8 @@ func (m *member) allowance(pods census) int {
 // down reports whether a workload with no available pod is unavailable, rather than between two pods.
 func (m *member) down(now time.Time, pods census) bool {
 	switch {
-	case m.recreated: // it may have adopted the pods of the one before
-		return m.observed && pods.ready == 0
+	case !m.recreated.IsZero(): // the pods of the one before may have been left to serve
+		return pods.ready == 0 || pods.upSince.After(m.recreated)
 	case m.installing:
 		return false
 	case m.recreate && m.rolling && m.growth < m.desired, pods.failing:
@@ -128,7 +130,7 @@ func (m *member) excuse(pods census) string {
 func (m *member) outage(pods census) conduct.Cause {
 	switch {
 	case pods.failing:
-	case m.recreated:
+	case !m.recreated.IsZero():
 		return m.cause("Recreated", pods)
 	case m.recreate && m.rolling:
 		return m.cause("RecreateStrategy", pods)
