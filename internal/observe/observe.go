@@ -57,6 +57,13 @@ func Follow(ctx context.Context, config *rest.Config, options Options, sink func
 	for _, o := range m.begin(begun, r.facts) {
 		sink(o)
 	}
+	for _, s := range r.refused {
+		if !s.explains {
+			// Whatever components it holds are not seen, which must not pass for good conduct.
+			cause := conduct.Cause{Reason: "Forbidden", Message: "They cannot be listed."}
+			sink(conduct.Observation{Time: begun, Component: s.String(), Event: conduct.Gap, Cause: cause})
+		}
+	}
 	if options.Ready != nil {
 		options.Ready(begun, r.skipped)
 	}
