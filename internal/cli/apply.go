@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/component"
@@ -178,8 +177,8 @@ func readPlan(cmd *cobra.Command, file, namespace string) (*v1alpha1.UpdatePlan,
 	if err != nil {
 		return nil, err
 	}
-	read := &v1alpha1.UpdatePlan{}
-	if err := yaml.UnmarshalStrict(text, read); err != nil {
+	read, err := plan.Read(file, text)
+	if err != nil {
 		return nil, err
 	}
 	if read.UID = ""; cmd.Flags().Changed("plan-namespace") {

@@ -21,7 +21,10 @@ func showProgress(cmd *cobra.Command, runner *run.Runner) (stop func()) {
 	if columnsOf(out) == 0 {
 		lines := &progressLines{out: out}
 		runner.Show, runner.Tell, runner.Say = lines.show, lines.tell, lines.say
-		return func() { runner.Show, runner.Tell, runner.Say = nil, nil, say }
+		return func() {
+			lines.show(&v1alpha1.UpdatePlan{}) // so that nothing is left to print late
+			runner.Show, runner.Tell, runner.Say = nil, nil, say
+		}
 	}
 	live := screen.Open(out, func() report.Terminal { return terminalOf(out) })
 	runner.Show = func(plan *v1alpha1.UpdatePlan) {
@@ -37,14 +40,14 @@ func showProgress(cmd *cobra.Command, runner *run.Runner) (stop func()) {
 }
 
 // quietTime keeps a step whose message changes all the time from flooding a log.
-const quietTime = 10 * time.Second
+const quietTime = 5 * time.Second
 
 type progressLines struct {
 	mutex sync.Mutex
 	out   io.Writer
-	// last is the last message of a step that was printed, and when.
-	last   v1alpha1.StepStatus
-	lastAt time.Time
+	// latest is how the current step stands, and printed how it last did.
+	latest, printed v1alpha1.StepStatus
+	quiet           *time.Timer
 }
 
 func (p *progressLines) say(line string) {
@@ -67,15 +70,27 @@ func (p *progressLines) tell(event machine.Event) {
 func (p *progressLines) show(plan *v1alpha1.UpdatePlan) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	step := plan.Status.Of(plan.Status.Step)
-	moved := step.ID != p.last.ID || step.Phase != p.last.Phase || step.Gate != p.last.Gate
-	if step.Message == "" || step.Message == p.last.Message || step.Status.Ended() ||
-		!moved && time.Since(p.lastAt) < quietTime {
+	p.latest = plan.Status.Of(plan.Status.Step)
+	if p.quiet == nil || p.latest.ID != p.printed.ID || p.latest.Phase != p.printed.Phase || p.latest.Gate != p.printed.Gate {
+		p.printLatest()
+	}
+}
+
+func (p *progressLines) printLatest() {
+	step := p.latest
+	if step.Message == "" || step.Message == p.printed.Message || step.Status.Ended() {
 		return
 	}
-	p.last, p.lastAt = step, time.Now()
-	if step.Gate != "" {
+	if p.printed = step; step.Gate != "" {
 		step.ID += " waits at the gate " + string(step.Gate)
 	}
 	p.print(fmt.Sprintf("  %s: %s", step.ID, step.Message))
+	if p.quiet == nil {
+		p.quiet = time.AfterFunc(quietTime, func() {
+			p.mutex.Lock()
+			defer p.mutex.Unlock()
+			p.quiet = nil
+			p.printLatest()
+		})
+	}
 }
