@@ -21,13 +21,25 @@ func (s step) fail(cause string) {
 		s.enter(v1alpha1.CleaningUp, cause)
 	case s.state.Checkpoint.Release == nil:
 		s.stay("the upgrade had not begun")
-	case upgrade.WayBack.Outlook == v1alpha1.OneWay:
-		s.stay("the upgrade is one-way", upgrade.WayBack.Reasons...)
-	case len(upgrade.WayBack.ByHand) > 0:
-		s.stay("it needs a person first", upgrade.WayBack.ByHand[0].Instructions)
+	case s.noWayBack() != nil && s.state.Phase == v1alpha1.Acting:
+		s.enter(v1alpha1.CleaningUp, cause) // a revision that is left pending would block Helm
+	case s.noWayBack() != nil:
+		s.stay(s.noWayBack()...)
 	default:
 		s.enter(v1alpha1.RollingBack, sentences("Rolling back.", cause))
 	}
+}
+
+// noWayBack says why an upgrade is not rolled back, if it is not.
+func (s step) noWayBack() []string {
+	switch upgrade := s.Action.Upgrade; {
+	case upgrade == nil:
+	case upgrade.WayBack.Outlook == v1alpha1.OneWay:
+		return append([]string{"the upgrade is one-way"}, upgrade.WayBack.Reasons...)
+	case len(upgrade.WayBack.ByHand) > 0:
+		return []string{"it needs a person first", upgrade.WayBack.ByHand[0].Instructions}
+	}
+	return nil
 }
 
 func (s step) giveUp(cause string) {
@@ -35,8 +47,8 @@ func (s step) giveUp(cause string) {
 }
 
 // stay ends a failed step with no rollback.
-func (s step) stay(why string, more ...string) {
-	outcome := sentences(append([]string{"No rollback was tried: " + why + "."}, more...)...)
+func (s step) stay(why ...string) {
+	outcome := sentences(append([]string{"No rollback was tried: " + why[0] + "."}, why[1:]...)...)
 	if s.state.Checkpoint.Release == nil {
 		outcome += s.leftDown()
 	}
@@ -116,9 +128,12 @@ func (s step) cleanUp() (again bool) {
 	default:
 		return false
 	}
-	if s.state.Failure != nil {
+	switch {
+	case s.state.Failure != nil && s.noWayBack() != nil:
+		s.stay(s.noWayBack()...)
+	case s.state.Failure != nil:
 		s.failed("", left)
-	} else {
+	default:
 		s.end(v1alpha1.Aborted, sentences("The plan was aborted while it waited.", left))
 	}
 	return true

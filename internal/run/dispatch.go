@@ -47,6 +47,9 @@ func (r *Runner) deployerOf(job *act.Job) (act.Deployer, error) {
 func (d *drive) dispatch(ctx context.Context, task machine.Task, job *act.Job) (act.Outcome, error) {
 	action := job.Step.Action
 	switch {
+	case task.Kind == machine.CleanUp && job.Component.Deployer == string(component.Helm) &&
+		(action.Upgrade != nil || action.RollBack != nil):
+		return act.Done(""), helm.GiveUp(ctx, job)
 	case task.Kind == machine.Conclude, task.Kind == machine.CleanUp && action.UpdateNodes == nil:
 		return act.Done(""), nil
 	case task.Kind == machine.CleanUp:
@@ -122,7 +125,11 @@ func verify(ctx context.Context, job *act.Job, deployer act.Deployer, version, c
 	case differ(installed.Version, version):
 		return act.Waiting("%s is at %s, not at %s", job.Component.ID, installed.Version, version), nil
 	}
-	problems, err := ready.Check(ctx, job.Site, installed.Objects, ready.Options{HealthCheck: check, Rolled: true})
+	options := ready.Options{HealthCheck: check, Rolled: true}
+	if started := job.Plan.Status.Of(job.Step.ID).StartedAt; started != nil {
+		options.Since = started.Time
+	}
+	problems, err := ready.Check(ctx, job.Site, installed.Objects, options)
 	if err != nil || len(problems) > 0 {
 		return act.Waiting("%s", firstOf(problems)), err
 	}
