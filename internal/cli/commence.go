@@ -58,7 +58,9 @@ It only edits the plan. The controller runs it, or else stile apply PLAN.`,
   # Go on after a breach of conduct, or past a gate in an incident
   stile commence prod-2026.12.0 --accept degraded:kiln
   stile commence prod-2026.12.0 --skip-gate window`,
-		Args: func(cmd *cobra.Command, arguments []string) error { return planArgument(cmd, arguments[:min(1, len(arguments))]) },
+		Args: func(cmd *cobra.Command, arguments []string) error {
+			return planArgument(cmd, arguments[:min(1, len(arguments))])
+		},
 		RunE: func(cmd *cobra.Command, arguments []string) error {
 			consent, err := flags.consent()
 			if err != nil {

@@ -10,20 +10,23 @@ import (
 	"stile.dev/stile/examples"
 )
 
-// demoLines are run as they are shown. The last one's result is the demo's.
+// demoLines are run as they are shown.
 var demoLines = []string{
 	"recipe --data platform --criteria channel=stable -o before.yaml",
 	"recipe --data platform --criteria channel=next -o after.yaml",
 	"check --from before.yaml --to after.yaml --kube-version 1.34.0",
+	"plan --from before.yaml --to after.yaml --kube-version 1.34.0 \\\n    " +
+		"--data platform --cluster demo --accept values-ignored:queue-ui",
 }
 
 func newDemo() *cobra.Command {
 	var output outputFlags
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Check an upgrade of an example platform; needs no cluster and no network",
-		Long: `Resolve two recipes from a catalog of five invented components, and check the
-upgrade between them. The catalog is in stile's source, under examples/platform.
+		Short: "Check and plan an upgrade of an example platform; needs no cluster and no network",
+		Long: `Resolve two recipes from a catalog of five invented components, then check and
+plan the upgrade between them. The catalog is in stile's source, under
+examples/platform. Any format but the table has the check alone.
 The exit status is 0.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -32,11 +35,17 @@ The exit status is 0.`,
 				return err
 			}
 			defer leave()
-			fmt.Fprintf(cmd.ErrOrStderr(), "An invented platform, checked as by:\n  stile %s\n\n",
+			fmt.Fprintf(cmd.ErrOrStderr(), "An invented platform, checked and planned as by:\n  stile %s\n\n",
 				strings.Join(demoLines, "\n  stile "))
 			for _, line := range demoLines {
-				arguments := strings.Fields(line)
-				if arguments[0] == "check" {
+				arguments := strings.Fields(strings.ReplaceAll(line, `\`, ""))
+				switch {
+				case arguments[0] == "plan" && output.format != "table":
+					continue
+				case arguments[0] == "plan":
+					fmt.Fprint(cmd.OutOrStdout(), "\nThe plan, once queue-ui's lost value is accepted:\n\n")
+					arguments = append(arguments, "--offline", fmt.Sprint("--verbose=", output.verbose))
+				case arguments[0] == "check":
 					arguments = append(arguments, "--offline", "--fail-on=none", "--output="+output.format,
 						fmt.Sprint("--verbose=", output.verbose))
 				}

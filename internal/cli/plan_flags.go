@@ -70,6 +70,7 @@ func (f *planFlags) plan(cmd *cobra.Command, s *session) (planning.Planned, erro
 		return planning.Planned{}, err
 	}
 	options.Settings, options.Repository, options.Context = known.For, s.reader.Repository, contextName(s.kube)
+	options.Catalog, options.Recipe = asked.to.Catalog, asked.to.Recipe
 	planned, err := planning.Make(cmd.Context(), s.checker, asked.Request, options)
 	s.status.show("")
 	if _, unaccepted := errors.AsType[*plan.Unaccepted](err); unaccepted {

@@ -88,8 +88,9 @@ func (r retreat) leadUp(i int) (places []int) {
 func (r retreat) pinOf(upgrade int) (int, bool) {
 	for _, i := range r.leadUp(upgrade) {
 		if edit, status := r.Spec.Steps[i].Action.EditPin, r.status(i); edit != nil {
-			pushed := edit.Via == v1alpha1.ViaCommit && status.Checkpoint.Pin != nil && status.Checkpoint.Pin.Commit != ""
-			return i, pushed || status.Status == v1alpha1.Completed
+			// A branch that awaits its review has changed nothing yet.
+			edited := edit.Via != v1alpha1.ViaPullRequest && status.Checkpoint.Pin != nil && status.Checkpoint.Pin.Edited
+			return i, edited || status.Status == v1alpha1.Completed
 		}
 	}
 	return -1, false

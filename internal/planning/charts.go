@@ -2,6 +2,8 @@ package planning
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"stile.dev/stile/api/v1alpha1"
@@ -18,6 +20,10 @@ func (r *reading) pinned(ctx context.Context, change *component.Change) v1alpha1
 	pinned := v1alpha1.Chart{Repository: to.Repository, Name: to.Chart, Version: version}
 	if to.Local != nil {
 		pinned.Repository, pinned.Path = "", to.Local.Path
+		// A path in a catalog or a repository means nothing to whoever runs the plan.
+		if _, err := os.Stat(to.Local.Word); err == nil {
+			pinned.Path = to.Local.Word
+		}
 	}
 	if to.Rendered != nil || to.NoChart != "" {
 		return v1alpha1.Chart{Name: to.Chart, Version: version}
@@ -31,4 +37,28 @@ func (r *reading) pinned(ctx context.Context, change *component.Change) v1alpha1
 		}
 	}
 	return pinned
+}
+
+// atHand finds another version of a chart that is in no repository: in the target's catalog, or else beside the
+// chart, as CHART-VERSION or CHART-VERSION.tgz.
+func (r *reading) atHand(c component.Component) *component.LocalChart {
+	if c.Local.Tree == nil {
+		for _, version := range []string{c.Version, strings.TrimPrefix(c.Version, "v")} {
+			for _, ending := range []string{".tgz", ""} {
+				path := filepath.Join(filepath.Dir(filepath.Clean(c.Local.Path)), filepath.Base(c.Chart+"-"+version+ending))
+				if _, err := os.Stat(path); err == nil {
+					return &component.LocalChart{Path: path}
+				}
+			}
+		}
+	}
+	if r.Recipe == nil || r.Catalog == nil || r.Recipe.Ref(c.Name) == nil {
+		return nil
+	}
+	ref := *r.Recipe.Ref(c.Name)
+	ref.Version = c.Version
+	if found, err := r.Catalog.LocalChart(ref); err == nil && found != nil {
+		return found.Local()
+	}
+	return nil
 }

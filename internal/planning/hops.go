@@ -14,7 +14,7 @@ import (
 // hops returns the parts of a blocked move's route, each assessed, and otherwise the move itself.
 func (r *reading) hops(ctx context.Context, whole assess.Assessment) ([]assess.Assessment, error) {
 	itself := []assess.Assessment{whole}
-	if whole.Standing != component.Blocked || len(whole.Route) < 2 || whole.Change.To.Local != nil && whole.Change.To.Umbrella == nil {
+	if whole.Standing != component.Blocked || len(whole.Route) < 2 {
 		return itself, nil
 	}
 	var hops []assess.Assessment
@@ -23,6 +23,11 @@ func (r *reading) hops(ctx context.Context, whole assess.Assessment) ([]assess.A
 		to := *whole.Change.To
 		if i < len(whole.Route)-1 {
 			to.Version, to.Range, to.Digest, to.Expects = version, "", "", nil
+			if to.Local != nil && to.Umbrella == nil {
+				if to.Local = r.atHand(to); to.Local == nil {
+					return itself, nil
+				}
+			}
 		}
 		hop, err := r.hop(ctx, whole, from, to, hops)
 		if err == nil && i < len(whole.Route)-1 && hop.Change.New != nil && hop.Change.New.Refusal != nil {

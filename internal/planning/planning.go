@@ -12,6 +12,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/assess"
+	"stile.dev/stile/internal/catalog"
 	"stile.dev/stile/internal/chart"
 	"stile.dev/stile/internal/check"
 	"stile.dev/stile/internal/component"
@@ -19,6 +20,7 @@ import (
 	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/plan"
+	"stile.dev/stile/internal/recipe"
 	"stile.dev/stile/internal/render"
 	"stile.dev/stile/internal/settings"
 )
@@ -40,6 +42,9 @@ type Options struct {
 	Via string
 	// Settings gives a cluster's windows and blocking operations, where the options have none. It may be nil.
 	Settings func(cluster string) settings.Cluster
+	// Catalog and Recipe are set where the target is a recipe, whose charts at hand a route may lead through.
+	Catalog *catalog.Catalog
+	Recipe  *recipe.Recipe
 	// History holds plans from elsewhere, beside those in the cluster.
 	History []v1alpha1.UpdatePlan
 }

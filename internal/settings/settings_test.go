@@ -29,8 +29,10 @@ func parse(t *testing.T, text string) Settings {
 
 func TestTheSampleAsPeopleSaveIt(t *testing.T) {
 	want := Settings{
-		Cluster:  Cluster{"1.30", "admin@home"},
-		Clusters: map[string]Cluster{"prod": {"v1.33.4", "admin@prod"}, "staging": {"", "admin@staging"}},
+		Cluster: Cluster{KubeVersion: "1.30", Context: "admin@home"},
+		Clusters: map[string]Cluster{
+			"prod": {KubeVersion: "v1.33.4", Context: "admin@prod"}, "staging": {Context: "admin@staging"},
+		},
 		Accept: []Accept{
 			{"immutable-field:queue-ui", "queue-ui", "prod", ">=1.4.0 <1.5.0", "The Deployment is deleted by hand on Monday."},
 			{"record", "kiln-operator", "", "1.10", "Its steps were taken in März."},
