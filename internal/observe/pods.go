@@ -28,11 +28,15 @@ type pod struct {
 	failing bool
 	trouble conduct.Cause
 	created time.Time
-	// Its last time of not being ready began at fell and, unless it lasts, ended at rose. Before that it had been ready
-	// since roseBefore, if ever.
-	fell, rose, roseBefore time.Time
-	gone                   time.Time
+	// spell is its last time of not being ready, and earlier holds a few before that, newest first.
+	spell
+	earlier []spell
+	gone    time.Time
 }
+
+// A spell of not being ready begins at fell and, unless it lasts, ends at rose. Before it, the pod had been ready since
+// roseBefore, if ever.
+type spell struct{ fell, rose, roseBefore time.Time }
 
 var (
 	evictions = []string{"EvictionByEvictionAPI", "PreemptionByScheduler", "DeletionByTaintManager", "DeletionByPodGC"}
@@ -51,7 +55,7 @@ func fromPod(p *corev1.Pod) *pod {
 	trimmed := &pod{
 		uid: p.UID, owner: owner, node: p.Spec.NodeName, starting: true,
 		leaving: p.DeletionTimestamp != nil || p.Status.Phase == corev1.PodFailed || p.Status.Phase == corev1.PodSucceeded,
-		created: p.CreationTimestamp.Time, fell: p.CreationTimestamp.Time,
+		created: p.CreationTimestamp.Time, spell: spell{fell: p.CreationTimestamp.Time},
 	}
 	for _, c := range p.Status.Conditions {
 		switch holds := c.Status == corev1.ConditionTrue; {
@@ -86,103 +90,4 @@ func ownerOf(p *corev1.Pod) (ref, bool) {
 		return ref{deployment, p.Namespace, name}, hashed
 	}
 	return ref{owner.Kind, p.Namespace, owner.Name}, owner.Kind == statefulSet || owner.Kind == daemonSet
-}
-
-func (s *surroundings) learnPod(now time.Time, next pod, deleted bool) {
-	siblings := s.pods[next.owner]
-	if siblings == nil {
-		siblings = map[types.UID]*pod{}
-		s.pods[next.owner] = siblings
-	}
-	if deleted {
-		next.ready, next.starting, next.leaving, next.gone = false, false, true, now
-	}
-	last := siblings[next.uid]
-	switch {
-	case last == nil && next.ready:
-		next.fell, next.rose = time.Time{}, now
-	case last == nil:
-	case last.ready && !next.ready:
-		next.starting, next.fell, next.roseBefore = false, now, last.rose
-	default:
-		next.starting = next.starting && last.starting
-		if next.fell, next.rose, next.roseBefore = last.fell, last.rose, last.roseBefore; next.ready && !last.ready {
-			next.rose = now
-		}
-	}
-	siblings[next.uid] = &next
-}
-
-// follows reports whether the pod's last fall is its node's doing. One that has been ready since then is on its own.
-func (p *pod) follows(now time.Time, host *node) bool {
-	switch {
-	case p.evicted:
-		return true
-	case host == nil:
-		return false
-	case !host.ready, p.leaving && host.draining(now):
-		return true
-	}
-	return now.Sub(host.stirred) < longPatience && p.created.Before(host.stirred) &&
-		!p.roseBefore.After(host.stirred) && p.fell.Before(host.stirred.Add(statusLag))
-}
-
-// early reports whether the pod came with its node. Containers often crash there at first, until what they need is up.
-func (p *pod) early(now time.Time, host *node, w *workload) bool {
-	return w.kind == daemonSet && host != nil && host.stirred.After(w.created) && p.roseBefore.IsZero() &&
-		p.created.Sub(host.stirred).Abs() < statusLag && now.Sub(host.stirred) < shortPatience
-}
-
-// A census is what a workload's pods say of why some are missing.
-type census struct {
-	ready, starting int
-	// displaced counts those that nodes or evictions account for, and stranded those of them on a node that is down.
-	displaced, stranded int
-	failing             bool
-	trouble             conduct.Cause
-	// downSince is when the first of those that are not ready went down, and upSince when the first of the rest came up.
-	downSince, upSince time.Time
-}
-
-func (s *surroundings) census(now time.Time, w *workload) (c census) {
-	recent, replaced := now.Add(-statusLag-w.minReady), 0
-	for _, p := range s.pods[w.ref] {
-		host := s.nodes[p.node]
-		displaced := p.follows(now, host)
-		switch {
-		case p.ready:
-			if c.ready++; c.upSince.IsZero() || p.rose.Before(c.upSince) {
-				c.upSince = p.rose
-			}
-			displaced = displaced && !p.fell.IsZero() && p.rose.After(recent)
-		case !p.gone.IsZero() && p.gone.Before(recent):
-			if displaced {
-				replaced++
-			}
-			continue
-		case !p.leaving:
-			c.addUnready(now, p)
-			c.failing = c.failing || p.failing && !displaced && !p.early(now, host, w)
-		}
-		if displaced {
-			c.displaced++
-		}
-		if host != nil && !host.ready && host.left.IsZero() && !p.ready && p.gone.IsZero() {
-			c.stranded++
-		}
-	}
-	c.displaced += min(replaced, c.starting)
-	return c
-}
-
-func (c *census) addUnready(now time.Time, p *pod) {
-	if p.starting && now.Sub(p.created) < longPatience {
-		c.starting++
-	}
-	if c.downSince.IsZero() || p.fell.Before(c.downSince) {
-		c.downSince = p.fell
-	}
-	if p.trouble.Reason != "" && (c.trouble.Reason == "" || p.trouble.Message < c.trouble.Message) {
-		c.trouble = p.trouble
-	}
 }

@@ -159,6 +159,18 @@ func TestStories(t *testing.T) {
 			s.pod(0, false)
 			s.has(0)
 		}, "well unavailable"},
+		{"a pod reboots and is replaced before the first is heard of", statefulSet, 2, 1, func(s *story) {
+			s.retemplate()
+			s.has(1)
+			s.node(0, false)
+			s.pod(0, false)
+			fell := s.now
+			s.node(0, true)
+			s.pod(0, true)
+			s.pod(0, false)
+			s.now = fell
+			s.has(0)
+		}, "well progressing"},
 		{"deleted and made again", deployment, 1, 0, func(s *story) {
 			s.model.learnPod(s.now, *s.podOn(0, false), true)
 			s.hear(s.model.applyWorkload(s.now, new(s.w), true))
