@@ -36,7 +36,7 @@ func readBudget(object *policyv1.PodDisruptionBudget) *budgetReading {
 	if allowed != nil && allowed.Reason == policyv1.SyncFailedReason {
 		budget.Fault = allowed.Message
 	}
-	budget.selector, _ = metav1.LabelSelectorAsSelector(object.Spec.Selector) // as for the API server, a bad one selects none
+	budget.selector, _ = metav1.LabelSelectorAsSelector(object.Spec.Selector) // a bad one selects no pod
 	return budget
 }
 

@@ -80,7 +80,7 @@ func decide(s situation) decision {
 	v.members = len(members)
 	v.done = v.due+len(v.updating)+len(v.release)+len(s.gone) == 0
 	if !v.done {
-		v.proceed(s.group.limit(members))
+		v.proceed(s.group.limit(members, len(s.gone)))
 	}
 	return v.decision
 }

@@ -76,7 +76,8 @@ func (s *simulation) disturb() {
 	i := rapid.IntRange(0, len(s.nodes)-1).Draw(s.T, "node")
 	n := &s.nodes[i]
 	n.Labels = maps.Clone(n.Labels)
-	switch rapid.SampledFrom([]string{"join", "leave", "move", "disable", "down", "fail", "late", "kill"}).Draw(s.T, "event") {
+	events := []string{"join", "leave", "move", "disable", "down", "fail", "late", "kill"}
+	switch rapid.SampledFrom(events).Draw(s.T, "event") {
 	case "join":
 		s.join("1.33")
 	case "leave":
@@ -131,7 +132,8 @@ func (s *simulation) pass(hurry bool) decision {
 		s.gone = s.roster.call(s.situation)
 	}
 	halted := slices.ContainsFunc(s.nodes, func(n Node) bool {
-		return s.handed(n) && !n.disabled() && (s.jobs[n.Hold.Job].failure != "" || !n.Ready && s.overdue(n) && s.launched[n.Name])
+		return s.handed(n) && !n.disabled() &&
+			(s.jobs[n.Hold.Job].failure != "" || !n.Ready && s.overdue(n) && s.launched[n.Name])
 	})
 	d := decide(s.situation)
 	if halted && len(d.begin)+len(d.drain) > 0 {
@@ -153,15 +155,17 @@ func (s *simulation) pass(hurry bool) decision {
 			hold.Job = jobName(n)
 		}
 		s.node(n.Name).Hold = &hold
-		s.roster.handOver(*s.node(n.Name))
-		s.checkLimit(func(n Node) bool { return s.handed(n) })
+		s.roster.note(n, &hold)
+		s.checkLimit(func(n Node) bool { return s.handed(n) && (!n.at(s.target) || s.running(n)) })
 	}
 	for _, n := range those(d.begin, made) {
 		if !s.member(n) || !n.due(s.target) || !n.Ready {
 			s.Fatalf("%+v is begun", n)
 		}
 		s.node(n.Name).Cordoned = true
-		s.node(n.Name).Hold = &Hold{Plan: s.plan, Step: s.step, Phase: Draining, Since: metav1.NewTime(s.now), WasCordoned: n.Cordoned}
+		s.node(n.Name).Hold = &Hold{
+			Plan: s.plan, Step: s.step, Phase: Draining, Since: metav1.NewTime(s.now), WasCordoned: n.Cordoned,
+		}
 		held := those(s.nodes, func(n Node) bool { return n.Hold != nil && !n.disabled() })
 		s.checkLimit(func(other Node) bool { return other.Hold != nil || other.Cordoned && !n.Cordoned && len(held) > 1 })
 		if slices.ContainsFunc(held, func(other Node) bool { return s.group.domain(other) != s.group.domain(n) }) {
@@ -175,13 +179,14 @@ func (s *simulation) release(n Node) {
 	if s.handed(n) && (!n.Ready || s.running(n)) {
 		s.Fatalf("%s is released unfit", n.Name)
 	}
+	s.roster.note(n, nil)
 	s.node(n.Name).Cordoned, s.node(n.Name).Hold = n.Hold.WasCordoned, nil
 }
 
 func (s *simulation) checkLimit(counts func(Node) bool) {
 	members := s.groups.members("a", s.nodes)
 	out := those(members, func(n Node) bool { return !n.disabled() && (!n.Ready || counts(n)) })
-	if limit := s.group.limit(members); len(out)+s.owed > limit {
+	if limit := s.group.limit(members, s.owed); len(out)+s.owed > limit {
 		s.Fatalf("%s and %d removed nodes are out, where %d may be", names(out), s.owed, limit)
 	}
 }

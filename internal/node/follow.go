@@ -28,7 +28,8 @@ func Follow(ctx context.Context, site *act.Site, plan *v1alpha1.UpdatePlan) ([]v
 	}
 	// Pods and earlier plans only go into the words and estimates of new steps.
 	var earlier v1alpha1.UpdatePlanList
-	if err = site.Client.List(ctx, &earlier, client.InNamespace(plan.Namespace)); err == nil || apierrors.IsForbidden(err) {
+	err = site.Client.List(ctx, &earlier, client.InNamespace(plan.Namespace))
+	if err == nil || apierrors.IsForbidden(err) {
 		err = cluster.readWorkloads(ctx, site.Client)
 	}
 	if err != nil && !apierrors.IsForbidden(err) {

@@ -84,13 +84,13 @@ func (all groups) members(name string, nodes []Node) []Node {
 	return those(nodes, func(n Node) bool { return all.of(n) == name })
 }
 
-// limit returns how many of the group's members may be unavailable.
-func (g group) limit(members []Node) int {
+// limit returns how many of the group's members may be unavailable. Those that are being replaced count as members.
+func (g group) limit(members []Node, replaced int) int {
 	if g.controlPlane() || g.MaxUnavailable == nil {
 		return 1
 	}
 	enabled := those(members, func(n Node) bool { return !n.disabled() })
-	limit, _ := intstr.GetScaledValueFromIntOrPercent(g.MaxUnavailable, len(enabled), false) // 0 if it is neither
+	limit, _ := intstr.GetScaledValueFromIntOrPercent(g.MaxUnavailable, len(enabled)+replaced, false) // or 0
 	return max(limit, 1)
 }
 

@@ -41,7 +41,9 @@ func (e *entry[V]) DeepCopyObject() runtime.Object {
 }
 
 // run keeps the mirror current until the context ends.
-func (m *mirror[O, V]) run(ctx context.Context, c client.WithWatch, kind O, list client.ObjectList, scope client.ListOptions) {
+func (m *mirror[O, V]) run(ctx context.Context, c client.WithWatch, kind O, list client.ObjectList,
+	scope client.ListOptions,
+) {
 	with := func(raw metav1.ListOptions) *client.ListOptions {
 		options := scope
 		options.Raw, options.Limit, options.Continue = &raw, raw.Limit, raw.Continue

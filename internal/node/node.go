@@ -66,7 +66,8 @@ func nodeOf(object *corev1.Node) Node {
 		}
 	}
 	var hold Hold
-	if text, held := object.Annotations[v1alpha1.NodeUpdateAnnotation]; held && json.Unmarshal([]byte(text), &hold) == nil {
+	text, held := object.Annotations[v1alpha1.NodeUpdateAnnotation]
+	if held && json.Unmarshal([]byte(text), &hold) == nil {
 		n.Hold = &hold
 	}
 	return n

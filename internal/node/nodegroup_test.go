@@ -19,7 +19,9 @@ func (s *site) submit(text string, options ...client.CreateOption) error {
 func TestTheStoredSampleAndTheDocumentedGroupsCanBeUsed(t *testing.T) {
 	s := newSite(t)
 	var texts []string
-	for file, separator := range map[string]string{"testdata/compat/nodegroups/v1alpha1.yaml": "---\n", "docs/nodes.md": "```"} {
+	for file, separator := range map[string]string{
+		"testdata/compat/nodegroups/v1alpha1.yaml": "---\n", "docs/nodes.md": "```",
+	} {
 		text, err := os.ReadFile("../../" + file)
 		s.must(err)
 		texts = append(texts, strings.Split(string(text), separator)...)
@@ -57,8 +59,8 @@ func TestTheAPIServerRefusesABadGroup(t *testing.T) {
 		{"control-plane", "maxUnavailable: 2", "one node at a time"},
 		{"control-plane", "order: 2", "goes first"},
 	} {
-		err := s.submit("{apiVersion: stile.dev/v1alpha1, kind: NodeGroup, metadata: {name: "+c.name+"}, spec: {"+c.spec+"}}",
-			client.DryRunAll)
+		err := s.submit("{apiVersion: stile.dev/v1alpha1, kind: NodeGroup, "+
+			"metadata: {name: "+c.name+"}, spec: {"+c.spec+"}}", client.DryRunAll)
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s with %q: got %v, want %q", c.name, c.spec, err, c.want)
 		}

@@ -35,7 +35,9 @@ type pass struct {
 	errors []error
 }
 
-func (u *Updater) carryOut(ctx context.Context, job *act.Job, s situation, d decision, heading string) (act.Outcome, error) {
+func (u *Updater) carryOut(ctx context.Context, job *act.Job, s situation, d decision, heading string) (
+	act.Outcome, error,
+) {
 	p := &pass{Updater: u, situation: s, job: job}
 	p.each(ctx, d.release, "releasing", p.release)
 	p.each(ctx, d.dismiss, "deleting the Job of", p.dismiss)
@@ -89,13 +91,13 @@ func (p *pass) handOver(ctx context.Context, n Node) error {
 		hold.Job = jobName(n)
 	}
 	p.works = append(p.works, n.Name+" is drained")
-	n.Hold = &hold
-	p.roster.handOver(n) // even a write that fails may have been made
+	p.roster.note(n, &hold) // even a write that fails may have been made
 	return p.write(ctx, n, &hold)
 }
 
 func (p *pass) release(ctx context.Context, n Node) error {
 	p.works = append(p.works, "releasing "+n.Name)
+	p.roster.note(n, nil)
 	return p.write(ctx, n, nil)
 }
 
@@ -155,7 +157,8 @@ func (p *pass) launch(ctx context.Context, n Node) error {
 func (p *pass) dismiss(ctx context.Context, n Node) error {
 	p.works = append(p.works, "deleting Job "+n.Hold.Job+", which has no pod")
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: p.job.Plan.Namespace, Name: n.Hold.Job}}
-	return client.IgnoreNotFound(p.job.Client.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	err := p.job.Client.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	return client.IgnoreNotFound(err)
 }
 
 // farewell is the message of a step that is done. That of a plan's last node step names every node that is behind.

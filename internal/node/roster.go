@@ -101,9 +101,10 @@ func (r *roster) compare(s situation, present map[types.UID]Node, exists map[typ
 	r.size -= max(0, left-spare)
 }
 
-// handOver notes a node that its updater may remove before the next call.
-func (r *roster) handOver(n Node) {
-	if r.seen != nil {
+// note takes a change to the hold of a node, which may be gone by the next call.
+func (r *roster) note(n Node, hold *Hold) {
+	if _, known := r.seen[n.UID]; known {
+		n.Hold = hold
 		r.seen[n.UID] = n
 	}
 }

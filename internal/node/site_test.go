@@ -13,6 +13,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -54,12 +55,15 @@ func siteIn(t testing.TB, box *sandbox.Sandbox) *site {
 	s.must(err)
 	s.must(ownapi.Install(t.Context(), s.client, "updateplans", "nodegroups"))
 	s.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}})
-	s.must(client.IgnoreAlreadyExists(s.client.Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: s.named("default")})))
+	account := &corev1.ServiceAccount{ObjectMeta: s.named("default")}
+	s.must(client.IgnoreAlreadyExists(s.client.Create(t.Context(), account)))
 	config := box.Config()
+	config.Impersonate.UserName = s.namespace
 	s.requests = nodetest.Count(config)
 	s.job = &act.Job{Journal: s}
 	s.job.Site, err = act.NewSite(config, act.Means{})
 	s.must(err)
+	s.grant()
 	s.updater = NewUpdater()
 	t.Cleanup(func() {
 		s.updater.Close()
@@ -71,6 +75,31 @@ func siteIn(t testing.TB, box *sandbox.Sandbox) *site {
 		}
 	})
 	return s
+}
+
+// grant gives the step the rights that the docs list, and no more.
+func (s *site) grant() {
+	rule := func(group, resource string, verbs ...string) rbacv1.PolicyRule {
+		return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{resource}, Verbs: verbs}
+	}
+	name, user := metav1.ObjectMeta{Name: s.namespace}, []rbacv1.Subject{{Kind: "User", Name: s.namespace}}
+	s.create(&rbacv1.Role{ObjectMeta: s.named("jobs"), Rules: []rbacv1.PolicyRule{
+		rule("batch", "jobs", "list", "watch", "create", "delete"),
+	}})
+	s.create(&rbacv1.RoleBinding{
+		ObjectMeta: s.named("jobs"), Subjects: user, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "jobs"},
+	})
+	s.create(&rbacv1.ClusterRole{ObjectMeta: name, Rules: []rbacv1.PolicyRule{
+		rule("", "nodes", "get", "list", "watch", "patch"), rule("stile.dev", "nodegroups", "list"),
+		rule("", "pods", "get", "list"), rule("policy", "poddisruptionbudgets", "list"), rule("", "pods/eviction", "create"),
+	}})
+	s.create(&rbacv1.ClusterRoleBinding{
+		ObjectMeta: name, Subjects: user, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name},
+	})
+	s.eventually("the rights", func() bool {
+		return s.job.Client.List(s.Context(), &v1alpha1.NodeGroupList{}) == nil &&
+			s.job.Client.List(s.Context(), &batchv1.JobList{}, client.InNamespace(s.namespace)) == nil
+	})
 }
 
 func (s *site) Save(context.Context, v1alpha1.Checkpoint) error { s.saves++; return nil }
@@ -121,7 +150,8 @@ func (s *site) plan() []v1alpha1.Step {
 	steps, err := Steps(cluster, nodetest.Target, nil)
 	s.must(err)
 	s.job.Plan = &v1alpha1.UpdatePlan{
-		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, GenerateName: "plan-"}, Spec: v1alpha1.UpdatePlanSpec{Steps: steps},
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, GenerateName: "plan-"},
+		Spec:       v1alpha1.UpdatePlanSpec{Steps: steps},
 	}
 	s.create(s.job.Plan)
 	s.start(steps[slices.IndexFunc(steps, isNodeStep)])
@@ -183,7 +213,9 @@ func (s *site) until(parts ...string) {
 // rests makes passes until the step only waits, and then some more, in which it must go on saying so.
 func (s *site) rests(parts ...string) {
 	s.Helper()
-	s.eventually(fmt.Sprintf("a rest with %q", parts), func() bool { return !s.pass() && s.outcome.Waiting && s.says(parts...) })
+	s.eventually(fmt.Sprintf("a rest with %q", parts), func() bool {
+		return !s.pass() && s.outcome.Waiting && s.says(parts...)
+	})
 	for range 5 {
 		if s.pass() || !s.says(parts...) {
 			s.Fatalf("it went on from %q to %q", parts, s.outcome.Message)
@@ -209,7 +241,8 @@ func (s *site) expect(want string) {
 	var words []string
 	for _, n := range those(cluster.Nodes, func(n Node) bool { return n.Labels[nodetest.PoolLabel] != "" }) {
 		word := n.Name
-		for i, is := range []bool{n.Kubelet.Minor() == 34, n.Cordoned, n.Hold != nil || n.Labels[v1alpha1.NodePhaseLabel] != ""} {
+		held := n.Hold != nil || n.Labels[v1alpha1.NodePhaseLabel] != ""
+		for i, is := range []bool{n.Kubelet.Minor() == 34, n.Cordoned, held} {
 			if is {
 				word += "+!*"[i : i+1]
 			}

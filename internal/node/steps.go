@@ -49,7 +49,7 @@ func (p planning) due(n Node) bool { return n.due(p.target) }
 // step returns a group's step, and whether the group has a node to update.
 func (p planning) step(g group) (v1alpha1.Step, bool) {
 	members := p.groups.members(g.name, p.Nodes)
-	due, limit := those(members, p.due), g.limit(members)
+	due, limit := those(members, p.due), g.limit(members, 0)
 	if len(due) == 0 {
 		return v1alpha1.Step{}, false
 	}

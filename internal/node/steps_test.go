@@ -63,7 +63,10 @@ func mustPlan(t *testing.T, cluster Cluster, target string, earlier ...v1alpha1.
 func TestWhichStepsAVersionTakes(t *testing.T) {
 	const both = "k8s-controllers k8s-workers-default"
 	for _, c := range []struct{ name, apiServer, kubelets, nodes, groups, target, want string }{
-		{"groups by order", "v1.34.3", "v1.34.3", "m1 a1 b1 c1", "b x a m", "1.35", "k8s-controllers k8s-workers-b k8s-workers-a k8s-workers-default"},
+		{
+			"groups by order", "v1.34.3", "v1.34.3", "m1 a1 b1 c1", "b x a m", "1.35",
+			"k8s-controllers k8s-workers-b k8s-workers-a k8s-workers-default",
+		},
 		{"default first", "v1.34.3", "v1.33.1", "a1 b1", "default a", "1.34", "k8s-workers-default k8s-workers-a"},
 		{"a patch", "v1.35.1", "v1.35.1", "m1 a1", "", "v1.35.2", both},
 		{"any patch of a minor", "v1.35.1", "v1.35.0-eks-113cf36", "m1 a1", "", "1.35", ""},
@@ -96,7 +99,8 @@ func TestEstimatesShowTheirSum(t *testing.T) {
 	spec.MaxUnavailable, spec.TopologyKey = new(intstr.FromString("45%")), "rack"
 	cluster.Nodes[0].Labels["rack"], cluster.Nodes[1].Labels[v1alpha1.NodeDisabledLabel] = "r1", "true"
 	steps := mustPlan(t, cluster, "1.34")
-	if got := steps[0].Duration; got.ETA.Duration != 15*time.Minute || got.Info[0] != "5 nodes in 3 rounds × 5m0s = 15m0s" {
+	got := steps[0].Duration
+	if got.ETA.Duration != 15*time.Minute || got.Info[0] != "5 nodes in 3 rounds × 5m0s = 15m0s" {
 		t.Errorf("the first estimate is %v", got)
 	}
 	earlier := v1alpha1.UpdatePlan{Spec: v1alpha1.UpdatePlanSpec{Steps: steps}}
@@ -123,7 +127,8 @@ func TestWhichBudgetsCanNeverAllowAnEviction(t *testing.T) {
 			budget.MaxUnavailable = new(intstr.Parse(value))
 		}
 		cluster := Cluster{
-			APIServer: "1.34", Nodes: slices.Concat(machines("1.33", "a1"), machines("1.34", "a2")), Budgets: []Budget{budget},
+			APIServer: "1.34", Nodes: slices.Concat(machines("1.33", "a1"), machines("1.34", "a2")),
+			Budgets: []Budget{budget},
 		}
 		for node, named := range map[string]bool{"a1": never, "a2": false} {
 			cluster.Pods = []Pod{{Namespace: "shop", Name: "web-1", Node: node, Budgets: []string{"web"}}}
@@ -166,7 +171,8 @@ func TestAPlanFollowsItsGroups(t *testing.T) {
 	} {
 		plan := &v1alpha1.UpdatePlan{}
 		before := Cluster{APIServer: "1.34", Nodes: machines("1.33", "a1 b1 c1"), Groups: inOrder("a b")}
-		plan.Spec.Steps = slices.Concat([]v1alpha1.Step{{ID: "first"}}, mustPlan(t, before, "1.34"), []v1alpha1.Step{{ID: "last"}})
+		plan.Spec.Steps = slices.Concat(
+			[]v1alpha1.Step{{ID: "first"}}, mustPlan(t, before, "1.34"), []v1alpha1.Step{{ID: "last"}})
 		for i, step := range plan.Spec.Steps[:c.commenced] {
 			if plan.Spec.Steps[i].Commence = true; i < c.completed {
 				plan.Status.Steps = append(plan.Status.Steps, v1alpha1.StepStatus{ID: step.ID, Status: v1alpha1.Completed})

@@ -170,7 +170,8 @@ func (u *Updater) whyClosed(ctx context.Context, job *act.Job, s situation) (str
 		return "", fmt.Errorf("reading the API server's version: %w", err)
 	}
 	if u.serverReady = server.Minor() >= s.target.Minor(); !u.serverReady {
-		return fmt.Sprintf("the API server is at %s, and must be at 1.%d before any kubelet is", server, s.target.Minor()), nil
+		return fmt.Sprintf("the API server is at %s, and must be at 1.%d before any kubelet is",
+			server, s.target.Minor()), nil
 	}
 	return "", nil
 }

@@ -65,7 +65,9 @@ func TestWhatHoldsUpADrainIsNamedBeforehandAndMeanwhile(t *testing.T) {
 	s.create(bare)
 
 	named := strings.Join(s.plan()[0].Description, "\n")
-	for _, part := range []string{"/strict can never allow an eviction", "Budgets: second, strict", "/bare has no controller"} {
+	for _, part := range []string{
+		"/strict can never allow an eviction", "Budgets: second, strict", "/bare has no controller",
+	} {
 		if !strings.Contains(named, part) {
 			t.Errorf("%q is not in\n%s", part, named)
 		}
@@ -136,7 +138,8 @@ func TestAFailedJobStopsItsGroupUntilItIsDeleted(t *testing.T) {
 	s.OnUpdate(doNothing)
 	s.plan()
 	s.until("failed on a-1 (DeadlineExceeded)")
-	s.editGroup("a", `{"maxUnavailable":2,"updater":{"job":{"spec":{"activeDeadlineSeconds":null,"template":{"metadata":null}}}}}`)
+	s.editGroup("a",
+		`{"maxUnavailable":2,"updater":{"job":{"spec":{"activeDeadlineSeconds":null,"template":{"metadata":null}}}}}`)
 	s.rests("failed on a-1")
 	s.expect("a-1!* a-2")
 	s.OnUpdate(s.Upgrade)
@@ -161,7 +164,8 @@ func TestAJobRunsOnItsNodeWithThePlansRights(t *testing.T) {
 	}
 	pod := jobs[0].Spec.Template.Spec
 	env := []corev1.EnvVar{
-		{Name: "STILE_NODE", Value: "a-1"}, {Name: "STILE_NODE_GROUP", Value: "a"}, {Name: "STILE_KUBE_VERSION", Value: "1.34"},
+		{Name: "STILE_NODE", Value: "a-1"}, {Name: "STILE_NODE_GROUP", Value: "a"},
+		{Name: "STILE_KUBE_VERSION", Value: "1.34"},
 	}
 	if pod.ServiceAccountName != "upgrader" || pod.NodeName != "a-1" || !slices.Equal(pod.Containers[0].Env, env) {
 		t.Errorf("the Job runs as %s on %s with %v", pod.ServiceAccountName, pod.NodeName, pod.Containers[0].Env)
@@ -208,7 +212,8 @@ func TestNodesJoinLeaveMoveAndAreDisabledMidRun(t *testing.T) {
 	s.finish("2 of 2 nodes", "Not updated, in groups whose step has finished or that have none: b-3.")
 	for i, step := range steps {
 		s.job.Plan.Spec.Steps[i].Commence = true
-		s.job.Plan.Status.Steps = append(s.job.Plan.Status.Steps, v1alpha1.StepStatus{ID: step.ID, Status: v1alpha1.Completed})
+		s.job.Plan.Status.Steps = append(s.job.Plan.Status.Steps,
+			v1alpha1.StepStatus{ID: step.ID, Status: v1alpha1.Completed})
 	}
 	steps, changed, err := Follow(t.Context(), s.job.Site, s.job.Plan)
 	if s.must(err); !changed || ids(steps) != "k8s-workers-a! k8s-workers-b! k8s-workers-c! k8s-workers-a.2" {
@@ -222,7 +227,9 @@ func TestNodesJoinLeaveMoveAndAreDisabledMidRun(t *testing.T) {
 
 func TestAStoredPlanThatFollowsItsGroupsStaysAsItIs(t *testing.T) {
 	s := newSite(t)
-	s.pool("a", 2, 1, v1alpha1.NodeGroupSpec{Updater: nodetest.JobUpdater(), TimePerNode: &metav1.Duration{Duration: time.Hour}})
+	s.pool("a", 2, 1, v1alpha1.NodeGroupSpec{
+		Updater: nodetest.JobUpdater(), TimePerNode: &metav1.Duration{Duration: time.Hour},
+	})
 	s.plan()
 	if steps, changed, err := Follow(t.Context(), s.job.Site, s.job.Plan); changed || err != nil {
 		t.Errorf("it became %+v, %v", steps, err)

@@ -48,7 +48,7 @@ func Group(name string, spec v1alpha1.NodeGroupSpec) *v1alpha1.NodeGroup {
 	return &v1alpha1.NodeGroup{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}
 }
 
-// Machines are simulated nodes that update themselves: when a Job is made for one, or it is left to an external updater.
+// Machines are simulated nodes that update themselves when they get a Job, or are left to an external updater.
 type Machines struct {
 	// Pool adds nodes at Old.
 	*nodes.Pool

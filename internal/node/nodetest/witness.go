@@ -70,7 +70,8 @@ type counter struct {
 
 func (c counter) RoundTrip(request *http.Request) (*http.Response, error) {
 	c.All.Add(1)
-	if path := request.URL.Path; (path == "/api/v1/nodes" || path == "/api/v1/pods") && request.URL.Query().Get("fieldSelector") == "" {
+	path := request.URL.Path
+	if (path == "/api/v1/nodes" || path == "/api/v1/pods") && request.URL.Query().Get("fieldSelector") == "" {
 		c.Sweeps.Add(1)
 	}
 	return c.next.RoundTrip(request)
