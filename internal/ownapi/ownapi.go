@@ -2,8 +2,10 @@
 package ownapi
 
 import (
+	"log/slog"
 	"sync"
 
+	"github.com/go-logr/logr"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -31,5 +33,7 @@ var Scheme = sync.OnceValue(func() *runtime.Scheme {
 
 // NewClient returns a client with no cache. It makes no request.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
-	return client.NewWithWatch(config, client.Options{Scheme: Scheme(), FieldOwner: FieldManager})
+	// With no logger of its own, a client made 30 seconds into a process prints a stack trace.
+	silent := logr.FromSlogHandler(slog.DiscardHandler)
+	return client.NewWithWatch(config, client.Options{Scheme: Scheme(), FieldOwner: FieldManager, Log: silent})
 }
