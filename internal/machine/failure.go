@@ -119,8 +119,7 @@ func (s step) wayBackOverdue() bool {
 func (s step) cleanUp() (again bool) {
 	task, left := s.task(CleanUp), s.leftDown()
 	switch {
-	case s.do(task):
-	case s.ended(task) && s.seen.Failed:
+	case s.do(task), s.ended(task) && s.seen.Failed:
 		left = sentences(left, s.seen.Message)
 	case s.ended(task):
 		s.report()
