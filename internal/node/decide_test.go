@@ -75,6 +75,9 @@ func (s *simulation) disturb() {
 	}
 	i := rapid.IntRange(0, len(s.nodes)-1).Draw(s.T, "node")
 	n := &s.nodes[i]
+	if _, seen := s.roster.seen[n.UID]; !seen && s.group.Updater.Job == nil {
+		return // a replacement that goes before it is seen has never come
+	}
 	n.Labels = maps.Clone(n.Labels)
 	events := []string{"join", "leave", "move", "disable", "down", "fail", "late", "kill"}
 	switch rapid.SampledFrom(events).Draw(s.T, "event") {

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// syncLimit bounds a pass's wait for the first list.
-const syncLimit = 2 * time.Minute
+// syncLimit bounds a pass's wait for the watch.
+const syncLimit = 30 * time.Second
 
 // A mirror holds the plain values of a kind's objects, fed by a watch and by the step's own writes.
 type mirror[O client.Object, V any] struct {
@@ -24,8 +24,9 @@ type mirror[O client.Object, V any] struct {
 
 	mutex   sync.Mutex
 	entries map[string]entry[V]
-	synced  bool
-	// broken is the error of the last request, while no watch is open.
+	// listed says that the entries are complete, and watching that their changes arrive.
+	listed, watching bool
+	// broken is the error of the last request.
 	broken error
 }
 
@@ -55,24 +56,41 @@ func (m *mirror[O, V]) run(ctx context.Context, c client.WithWatch, kind O, list
 				raw.ResourceVersion = "" // a lagging API server's answer could lack the last run's cordons
 			}
 			page := list.DeepCopyObject().(client.ObjectList)
-			return page, m.note(c.List(ctx, page, with(raw)))
+			err := c.List(ctx, page, with(raw))
+			m.locked(func() { m.broken = err })
+			return page, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
 			w, err := c.Watch(ctx, list.DeepCopyObject().(client.ObjectList), with(raw))
-			if err != nil && raw.SendInitialEvents != nil {
-				return nil, err // a server that cannot stream a list is asked for a plain one next
+			lists := raw.SendInitialEvents != nil
+			switch {
+			case err == nil:
+				m.locked(func() { m.broken, m.watching, m.listed = nil, true, m.listed && !lists })
+				return &notedWatch{w, sync.OnceFunc(func() { m.locked(func() { m.watching = false }) })}, nil
+			case !lists: // a server that cannot stream a list is asked for a plain one next
+				m.locked(func() { m.broken = err })
 			}
-			return w, m.note(err)
+			return nil, err
 		},
 	}
 	cache.NewReflector(source, kind, m, 0).RunWithContext(ctx)
 }
 
-func (m *mirror[O, V]) note(err error) error {
+// A notedWatch tells when the reflector has given it up.
+type notedWatch struct {
+	watch.Interface
+	stopped func()
+}
+
+func (w *notedWatch) Stop() {
+	w.stopped()
+	w.Interface.Stop()
+}
+
+func (m *mirror[O, V]) locked(change func()) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.broken = err
-	return err
+	change()
 }
 
 // read returns the values by name. It fails while the watch is down, since they may then be of any age.
@@ -80,11 +98,14 @@ func (m *mirror[O, V]) read(ctx context.Context) (values map[string]V, err error
 	err = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, syncLimit, true, func(context.Context) (bool, error) {
 		m.mutex.Lock()
 		defer m.mutex.Unlock()
+		if !m.listed || !m.watching {
+			return false, m.broken
+		}
 		values = make(map[string]V, len(m.entries))
 		for name, e := range m.entries {
 			values[name] = e.value
 		}
-		return m.synced, m.broken
+		return true, nil
 	})
 	return values, err
 }
@@ -151,13 +172,13 @@ func (m *mirror[O, V]) Delete(object any) error {
 }
 
 // Replace is for the reflector. What the step has written since the list was made stays.
-func (m *mirror[O, V]) Replace(objects []any, listed string) error {
+func (m *mirror[O, V]) Replace(objects []any, listVersion string) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	before := m.entries
-	m.entries, m.synced = make(map[string]entry[V], len(objects)), true
+	m.entries, m.listed = make(map[string]entry[V], len(objects)), true
 	for name, e := range before {
-		if newer(e.ResourceVersion, listed) {
+		if newer(e.ResourceVersion, listVersion) {
 			m.entries[name] = e
 		}
 	}

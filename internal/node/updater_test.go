@@ -15,6 +15,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/node/nodetest"
+	"stile.dev/stile/internal/sandbox"
 	"stile.dev/stile/internal/sandbox/nodes"
 	"stile.dev/stile/internal/sandbox/sandboxtest"
 )
@@ -321,4 +322,20 @@ func TestAnAbortLetsTheNodeUnderWayFinishAndBeginsNoOther(t *testing.T) {
 	s.must(s.Upgrade(t.Context(), "a-1"))
 	s.rests("1 of 2 nodes updated", "being aborted")
 	s.expect("a-1+ a-2")
+}
+
+func TestAStepOutlivesARestartOfTheAPIServer(t *testing.T) {
+	box := sandboxtest.New(t, sandbox.Options{})
+	s := siteIn(t, box)
+	s.pool("a", 2, 1, external)
+	s.OnUpdate(doNothing)
+	s.plan()
+	s.rests("a-1 is drained")
+	s.must(box.RestartAPIServer(t.Context()))
+	s.must(s.Upgrade(t.Context(), "a-1"))
+	s.eventually("the next node", func() bool {
+		s.outcome, _ = s.updater.Update(t.Context(), s.job, *s.job.Step.Action.UpdateNodes) // errors are expected
+		return s.says("a-2 is drained")
+	})
+	s.expect("a-1+ a-2!*")
 }
