@@ -100,7 +100,7 @@ func (s *simulation) disturb() {
 	case "late":
 		s.now = s.now.Add(time.Hour)
 	case "kill":
-		if s.owed == 0 { // else what is missed is forgiven in the end, which has a test of its own
+		if s.owed+len(s.gone) == 0 { // else what is missed is forgiven in the end, which has a test of its own
 			s.roster = rosterOf(s.roster.checkpoint())
 		}
 	}
