@@ -27,8 +27,10 @@ type cost struct {
 }
 
 // newBench returns a site with a control plane of its own, and with stile as it is shipped.
-func newBench(b *testing.B) *site {
-	s := newSite(b, sandboxtest.New(b, sandbox.Options{}))
+func newBench(b *testing.B) *site { return newBenchWith(b, sandbox.Options{}) }
+
+func newBenchWith(b *testing.B, options sandbox.Options) *site {
+	s := newSite(b, sandboxtest.New(b, options))
 	s.must(os.Remove(s.stile()))
 	if output, err := exec.Command("go", "build", "-o", s.stile(), "../../cmd/stile").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
