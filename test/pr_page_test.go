@@ -29,8 +29,15 @@ const probe = `<script>addEventListener("load", () => {
 
 func TestThePageInABrowser(t *testing.T) {
 	t.Parallel()
-	browser := need(t, "chromium", "chromium-browser", "google-chrome")
 	page := mustBash(t, t.TempDir(), markupChart, "PROJECT="+project())
+	expect(t, "what the browser saw", probed(t, page, probe),
+		"<body>title=blocked · stile check rows=5 foreign=0 shown=true overflow=0 astray=0<")
+}
+
+// probed returns a page as a narrow browser has it after a script has run in it. The page must load nothing.
+func probed(t *testing.T, page, probe string) string {
+	t.Helper()
+	browser := need(t, "chromium", "chromium-browser", "google-chrome")
 	// The page must hold without its policy, which would stop the probe too.
 	expect(t, "the page", page, `Content-Security-Policy" content="default-src 'none'`)
 	page = regexp.MustCompile(`<meta http-equiv.*`).ReplaceAllLiteralString(page, probe)
@@ -53,6 +60,5 @@ func TestThePageInABrowser(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, "what the browser saw", string(seen),
-		"<body>title=blocked · stile check rows=5 foreign=0 shown=true overflow=0 astray=0<")
+	return string(seen)
 }

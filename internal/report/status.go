@@ -17,6 +17,7 @@ import (
 
 var clusterLooks = map[status.State]lipgloss.Style{
 	status.Troubled: alarm, status.Updating: busy, status.Unknown: verdicts[component.Unknown], status.Steady: fine,
+	status.Unsettled: wanting,
 }
 
 // Status writes where the plans and the cluster stand. With a Height, it folds what it can to fit.

@@ -29,6 +29,8 @@ const (
 	// Troubled needs a person.
 	Troubled State = "troubled"
 	Updating State = "updating"
+	// Unsettled has only troubles that may pass by themselves.
+	Unsettled State = "unsettled"
 	// Unknown is a cluster that could not be read whole, or has no component.
 	Unknown State = "unknown"
 	// Steady is not updating, and is in no update that it would have to follow.
@@ -132,6 +134,8 @@ func (c *Cluster) state() State {
 	case c.Update != nil || len(c.In(Updating)) > 0 ||
 		slices.ContainsFunc(c.Pools, func(pool NodePool) bool { return !pool.Paused }):
 		return Updating
+	case len(c.Troubles) > 0:
+		return Unsettled
 	case c.Partial || len(c.Components) == 0:
 		return Unknown
 	}

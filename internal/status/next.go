@@ -36,6 +36,9 @@ func next(plan *v1alpha1.UpdatePlan, p *Plan, vacant bool) (commands []Command) 
 	case p.State == v1alpha1.NotStarted && byHand:
 		offer("To review and run it", "apply")
 		return commands
+	case plan.Spec.Steps[i].Action.Manual != nil && plan.Spec.Steps[i].Action.Manual.Blocks:
+		offer("To end this plan, so that a new one can run", "abort")
+		return commands
 	default:
 		advise(plan, p, i, offer)
 	}
@@ -64,8 +67,6 @@ func advise(plan *v1alpha1.UpdatePlan, p *Plan, i int, offer func(purpose, verb 
 		if step.State == v1alpha1.Stuck && plan.Status.Of(step.ID).Waiting {
 			offer("To give up here", "abort")
 		}
-	case manual != nil && manual.Blocks:
-		offer("To end this plan, so that a new one can run", "abort")
 	case manual != nil && !planned.Confirmed:
 		offer("When you have done it", "commence", step.ID)
 	case uncommenced >= 0:
