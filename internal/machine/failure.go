@@ -18,28 +18,16 @@ func (s step) fail(cause string) {
 	s.giveUp(cause)
 	switch upgrade := s.Action.Upgrade; {
 	case upgrade == nil:
-		s.enter(v1alpha1.CleaningUp, cause)
+		s.failed("", s.leftDown())
 	case s.state.Checkpoint.Release == nil:
 		s.stay("the upgrade had not begun")
-	case s.noWayBack() != nil && s.state.Phase == v1alpha1.Acting:
-		s.enter(v1alpha1.CleaningUp, cause) // a revision that is left pending would block Helm
-	case s.noWayBack() != nil:
-		s.stay(s.noWayBack()...)
+	case upgrade.WayBack.Outlook == v1alpha1.OneWay:
+		s.stay("the upgrade is one-way", upgrade.WayBack.Reasons...)
+	case len(upgrade.WayBack.ByHand) > 0:
+		s.stay("it needs a person first", upgrade.WayBack.ByHand[0].Instructions)
 	default:
 		s.enter(v1alpha1.RollingBack, sentences("Rolling back.", cause))
 	}
-}
-
-// noWayBack says why an upgrade is not rolled back, if it is not.
-func (s step) noWayBack() []string {
-	switch upgrade := s.Action.Upgrade; {
-	case upgrade == nil:
-	case upgrade.WayBack.Outlook == v1alpha1.OneWay:
-		return append([]string{"the upgrade is one-way"}, upgrade.WayBack.Reasons...)
-	case len(upgrade.WayBack.ByHand) > 0:
-		return []string{"it needs a person first", upgrade.WayBack.ByHand[0].Instructions}
-	}
-	return nil
 }
 
 func (s step) giveUp(cause string) {
@@ -47,24 +35,20 @@ func (s step) giveUp(cause string) {
 }
 
 // stay ends a failed step with no rollback.
-func (s step) stay(why ...string) {
-	outcome := sentences(append([]string{"No rollback was tried: " + why[0] + "."}, why[1:]...)...)
+func (s step) stay(why string, more ...string) {
+	outcome := sentences(append([]string{"No rollback was tried: " + why + "."}, more...)...)
 	if s.state.Checkpoint.Release == nil {
 		outcome += s.leftDown()
 	}
 	s.failed(v1alpha1.RollbackNotTried, outcome)
 }
 
+// failed settles what came of a failure. The step ends with that message once it has cleaned up.
 func (s step) failed(rollback v1alpha1.RollbackResult, outcome string) {
 	s.state.Failure.Rollback = rollback
-	s.end(v1alpha1.Failed, "")
+	s.enter(v1alpha1.CleaningUp, "")
 	// The two are clipped apart, so that a long cause does not push the outcome out.
 	s.state.Message = sentences(s.state.Failure.Cause, clipped(outcome))
-	if s.Action.Upgrade != nil {
-		s.warn(ComponentUpgradeFailed, s.Component+": "+s.state.Message)
-	} else {
-		s.warn(StepFailed, s.state.Message)
-	}
 }
 
 func (s step) rollBack() (again bool) {
@@ -115,25 +99,29 @@ func (s step) wayBackOverdue() bool {
 	return s.overdue(s.state.Failure.At.Time, &metav1.Duration{Duration: limit})
 }
 
-// cleanUp ends a step that has failed or is aborted.
+// cleanUp ends a step that has failed or is aborted. It goes on trying through setbacks, as nodes may be cordoned.
 func (s step) cleanUp() (again bool) {
-	task, left := s.task(CleanUp), s.leftDown()
+	task, left := s.task(CleanUp), ""
 	switch {
-	case s.do(task), s.ended(task) && s.seen.Failed:
-		left = sentences(left, s.seen.Message)
-	case s.ended(task):
-		s.report()
+	case !s.ended(task):
+		s.Task = task
 		return false
+	case s.seen.Done, s.seen.Failed, s.spec.Abort && s.state.Failure != nil:
+		left = clipped(s.seen.Message)
 	default:
+		s.Task, s.note = task, "Cleaning up: "+s.seen.Message
 		return false
 	}
-	switch {
-	case s.state.Failure != nil && s.noWayBack() != nil:
-		s.stay(s.noWayBack()...)
-	case s.state.Failure != nil:
-		s.failed("", left)
-	default:
-		s.end(v1alpha1.Aborted, sentences("The plan was aborted while it waited.", left))
+	if s.state.Failure == nil {
+		s.end(v1alpha1.Aborted, sentences("The plan was aborted while it waited.", s.leftDown(), left))
+		return true
+	}
+	message := sentences(s.state.Message, left)
+	s.end(v1alpha1.Failed, "")
+	if s.state.Message = message; s.Action.Upgrade != nil {
+		s.warn(ComponentUpgradeFailed, s.Component+": "+message)
+	} else {
+		s.warn(StepFailed, message)
 	}
 	return true
 }

@@ -106,6 +106,8 @@ type turn struct {
 	spec *v1alpha1.UpdatePlanSpec
 	seen Seen
 	now  time.Time
+	// note takes the place of the step's message in the plan's.
+	note string
 }
 
 // advance sets the task, or changes the status and reports that there is more to decide.
@@ -168,7 +170,10 @@ func (t *turn) keepsSuspended(i int) bool {
 
 // resume has no deadline: a plan does not end while it keeps a reconciler suspended.
 func (t *turn) resume() (again bool) {
-	if !t.do(Task{Kind: Resume}) {
+	if task := (Task{Kind: Resume}); !t.do(task) {
+		if t.ended(task) {
+			t.note = "Resuming " + t.Status.Suspended + ": " + t.seen.Message
+		}
 		return false
 	}
 	t.Status.Suspended = ""

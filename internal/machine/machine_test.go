@@ -65,6 +65,7 @@ func TestAnOverrunIsStuckAndThenRolledBack(t *testing.T) {
 	s.see(0, machine.Seen{Done: true}, machine.RollBack)
 	s.see(0, machine.Seen{Done: true}, machine.Resume)
 	s.see(0, machine.Seen{Done: true}, machine.VerifyRollback)
+	s.see(0, machine.Seen{Done: true}, machine.CleanUp)
 	s.see(0, machine.Seen{Done: true}, machine.Conclude)
 	s.see(0, machine.Seen{Done: true}, machine.Rest)
 	s.is(v1alpha1.Failed, "not done within 20m0s. Pod kiln-0 is crashing. It was rolled back to 1.0.0, and is healthy.")
@@ -80,7 +81,8 @@ func TestSomeFailuresAreNotRolledBack(t *testing.T) {
 		"its health could not be read.":        {v1alpha1.WayBack{}, machine.Seen{Setback: true, Message: "forbidden"}},
 	} {
 		s := upgrading(t, c.back)
-		s.see(time.Hour, c.seen, machine.Conclude)
+		s.see(time.Hour, c.seen, machine.CleanUp)
+		s.see(0, machine.Seen{Done: true}, machine.Conclude)
 		s.see(0, machine.Seen{Done: true}, machine.Rest)
 		s.is(v1alpha1.Failed, "No rollback was tried: "+why)
 	}

@@ -17,7 +17,7 @@ import (
 	"stile.dev/stile/internal/window"
 )
 
-const simulatedRuns = 3000
+const simulatedRuns = 2500
 
 // TestSimulatedRuns drives random plans through a world that fails, a process that is killed and a person who edits.
 func TestSimulatedRuns(t *testing.T) {

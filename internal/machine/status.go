@@ -65,7 +65,8 @@ func (t *turn) align() {
 			}
 		}
 		if !coherent(planned, state) {
-			state.Phase, state.Failure = v1alpha1.CleaningUp, &v1alpha1.Failure{At: *t.stamp(), Cause: "Its status was edited."}
+			state.Phase, state.Message = v1alpha1.CleaningUp, "Its status was edited."
+			state.Failure = &v1alpha1.Failure{At: *t.stamp(), Cause: state.Message}
 		}
 		state.Number, state.ID, state.Name = int32(i+1), planned.ID, planned.Name
 		t.Status.Steps[i], reached = state, reached && state.Status == v1alpha1.Completed
@@ -99,9 +100,7 @@ func (t *turn) sumUp(generation int64) {
 	default:
 		status.Status = v1alpha1.InProgress
 	}
-	if t.Task.Kind == Resume && t.ended(t.Task) && t.seen.Message != "" {
-		status.Message = clipped("Resuming " + status.Suspended + ": " + t.seen.Message)
-	}
+	status.Message = cmp.Or(clipped(t.note), status.Message)
 	for _, end := range []v1alpha1.State{v1alpha1.Completed, v1alpha1.Failed} {
 		condition := metav1.Condition{
 			Type: string(end), Status: metav1.ConditionFalse, Reason: string(status.Status), LastTransitionTime: *t.stamp(),
