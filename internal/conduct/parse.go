@@ -53,12 +53,17 @@ func (s stamp) parse(key string) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("the key %q is missing", key)
 	}
 	// RFC 3339 allows both a space and lower case.
-	t, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(string(s), " ", "T", 1)))
+	text := strings.ToUpper(strings.Replace(string(s), " ", "T", 1))
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		// This is what date +%z writes.
+		t, err = time.Parse("2006-01-02T15:04:05Z0700", text)
+	}
 	// Durations overflow at 292 years.
 	if err != nil || t.Year() < 1970 || t.Year() > 2200 {
 		return t, fmt.Errorf("%s %.40q is not a time such as 2026-03-01T10:00:00Z", key, string(s))
 	}
-	return t, nil
+	return t.UTC(), nil
 }
 
 // check refuses a line that is about two things, or about none.

@@ -57,7 +57,7 @@ func Read(name string, r io.Reader, take func(Observation) error) error {
 			return broken
 		}
 		o, err := parse(text)
-		if err != nil && isCutShort(text) {
+		if err != nil && text[0] == '{' && isCutShort(text) {
 			broken = fault("this line is cut short; a recording has one whole JSON object on each line")
 			continue
 		}

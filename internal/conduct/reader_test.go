@@ -56,7 +56,7 @@ func TestARecordingReadsTheSameHoweverItIsSaved(t *testing.T) {
 	for name, saved := range map[string][]byte{
 		"CRLF": with("\n", "\r\n"), "CR": with("\n", "\r"), "BOMs": with(`{"time"`, "\ufeff{\"time\""), "UTF-16": wide,
 		"gzip": zipped(text), "blank lines": with("\n", " \n\n\t"), "no last newline": bytes.TrimSpace(text),
-		"a space in times": with("01T10", "01 10"), "zeros after a crash": append(bytes.Clone(text), 0, 0),
+		"offsets": with(`Z"`, `+0000"`), "a space in times": with("01T10", "01 10"), "zeros after a crash": append(bytes.Clone(text), 0, 0),
 	} {
 		if got, err := readAll(saved); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %v, %d observations", name, err, len(got))

@@ -55,8 +55,9 @@ func Of(facts Facts, now time.Time) Report {
 	return r
 }
 
-// Current returns the plans that matter now: those under way, or else the last to end if it did not complete.
-func Current(plans []*v1alpha1.UpdatePlan) (current []*v1alpha1.UpdatePlan) {
+// Current returns the plans that matter now: those under way, or else the last to end, unless it completed
+// some minutes ago.
+func Current(plans []*v1alpha1.UpdatePlan, now time.Time) (current []*v1alpha1.UpdatePlan) {
 	var ended []*v1alpha1.UpdatePlan
 	for _, plan := range plans {
 		switch state := plan.Status; {
@@ -73,7 +74,7 @@ func Current(plans []*v1alpha1.UpdatePlan) (current []*v1alpha1.UpdatePlan) {
 	last := slices.MaxFunc(ended, func(a, b *v1alpha1.UpdatePlan) int {
 		return a.Status.EndedAt.Compare(b.Status.EndedAt.Time)
 	})
-	if last.Status.Status == v1alpha1.Completed {
+	if last.Status.Status == v1alpha1.Completed && since(last.Status.EndedAt.Time, now) > Patience {
 		return nil
 	}
 	return append(current, last)

@@ -68,17 +68,18 @@ func TestWhatToTypeNext(t *testing.T) {
 }
 
 func TestOnlyPlansThatMatterAreCurrent(t *testing.T) {
-	plan := func(state v1alpha1.State, endedAgo time.Duration) *v1alpha1.UpdatePlan {
-		at := new(metav1.NewTime(now.Add(-endedAgo)))
+	plan := func(state v1alpha1.State, minutesAgo int) *v1alpha1.UpdatePlan {
+		at := new(metav1.NewTime(now.Add(time.Duration(-minutesAgo) * time.Minute)))
 		return &v1alpha1.UpdatePlan{Status: v1alpha1.UpdatePlanStatus{Status: state, StartedAt: at, EndedAt: at}}
 	}
 	for want, plans := range map[string][]*v1alpha1.UpdatePlan{
-		"[Paused]": {plan("", 0), plan(v1alpha1.Failed, 1), plan(v1alpha1.Paused, 0)},
-		"[Failed]": {plan(v1alpha1.Completed, 2), plan(v1alpha1.Failed, 1)},
-		"[]":       {plan(v1alpha1.Completed, 1), plan(v1alpha1.Failed, 2), plan("", 0)},
+		"[Paused]":    {plan("", 0), plan(v1alpha1.Failed, 1), plan(v1alpha1.Paused, 0)},
+		"[Failed]":    {plan(v1alpha1.Completed, 2), plan(v1alpha1.Failed, 1)},
+		"[Completed]": {plan(v1alpha1.Completed, 1)},
+		"[]":          {plan(v1alpha1.Completed, 9), plan(v1alpha1.Failed, 10), plan("", 0)},
 	} {
 		var states []v1alpha1.State
-		for _, current := range Current(plans) {
+		for _, current := range Current(plans, now) {
 			states = append(states, current.Status.Status)
 		}
 		if got := fmt.Sprint(states); got != want {

@@ -38,7 +38,7 @@ func records(ctx context.Context, cluster *kube.Client, q Question) (facts statu
 		}
 	} else {
 		err = list(ctx, cluster, q, &facts)
-		facts.Plans = status.Current(facts.Plans)
+		facts.Plans = status.Current(facts.Plans, time.Now())
 	}
 	facts.Vacant = err == nil && len(facts.Plans) > 0 && isVacant(ctx, cluster)
 	return facts, err
