@@ -14,8 +14,10 @@ const timelineProbe = `<script>addEventListener("load", () => {
     s => [s.backgroundImage, s.borderStyle, s.height, s.clipPath, s.rotate].join().replace(/rgba?\(.*?\)/g, ""))
   document.body.textContent = ["title=" + document.title, "lanes=" + all(".lane:not(.axis)").length,
     "foreign=" + all("main img, main script").length, "shown=" + document.body.innerText.includes("<img src=/image>"),
-    "overflow=" + (page.scrollWidth - page.clientWidth), "bar=" + minutes(bar.left - track.left) + "," + minutes(bar.width),
-    "flags=" + all("a.flag").filter(a => all(a.hash).length).length, "colourless=" + new Set(looks).size + "/" + looks.length,
+    "overflow=" + (page.scrollWidth - page.clientWidth),
+    "bar=" + minutes(bar.left - track.left) + "," + minutes(bar.width),
+    "flags=" + all("a.flag").filter(a => all(a.hash).length).length,
+    "colourless=" + new Set(looks).size + "/" + looks.length,
   ].join(" ")
 })</script>`
 

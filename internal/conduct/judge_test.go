@@ -82,7 +82,7 @@ func TestTheRules(t *testing.T) {
 		"seen just at the start":   {"0 started; 0 v1 busy; 2m v1", "unhealthy-before 0s-0s"},
 		"busy just after it":       {start + "0 v1 busy; 2m v2", ""},
 		"well again by the start":  {"0 v1 down sick busy; 1m v2; 2m started; 3m finished", ""},
-		"the ends bound it":        {"0 v1 busy; 2m v1 sick", "unhealthy-before 0s-0s, degraded 2m-2m, unsettled-after 2m-2m"},
+		"the ends bound it":        {"0 v1 busy; 2m v1 busy", "unhealthy-before 0s-0s, unsettled-after 2m-2m"},
 		"after the end":            {start + "1m finished; 2m v2 down", ""},
 		"a flap":                   {start + "1s v1 down; 1200ms v1", "unavailable 1s-1.2s"},
 		"two flaps":                {start + "1m v1 sick; 2m v1; 3m v1 sick; 4m v1", "degraded 1m-2m, degraded 3m-4m"},

@@ -56,7 +56,8 @@ func TestARecordingReadsTheSameHoweverItIsSaved(t *testing.T) {
 	for name, saved := range map[string][]byte{
 		"CRLF": with("\n", "\r\n"), "CR": with("\n", "\r"), "BOMs": with(`{"time"`, "\ufeff{\"time\""), "UTF-16": wide,
 		"gzip": zipped(text), "blank lines": with("\n", " \n\n\t"), "no last newline": bytes.TrimSpace(text),
-		"offsets": with(`Z"`, `+0000"`), "a space in times": with("01T10", "01 10"), "zeros after a crash": append(bytes.Clone(text), 0, 0),
+		"offsets":          with(`Z"`, `+0000"`),
+		"a space in times": with("01T10", "01 10"), "zeros after a crash": append(bytes.Clone(text), 0, 0),
 	} {
 		if got, err := readAll(saved); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %v, %d observations", name, err, len(got))
@@ -117,7 +118,8 @@ func TestAnExceptionHoldsThroughItsLastDay(t *testing.T) {
 	for day, want := range map[time.Duration]string{0: "good 0 1 0", time.Second: "violated 1 1 0"} {
 		now := time.Date(2026, 3, 31, 23, 59, 59, 0, time.UTC).Add(day)
 		r := NewReport([]Upgrade{judged(story(t, "0 v1; 1m v1 sick; 2m v1"), Limits{}).Upgrade("")}, exceptions, now)
-		if got := fmt.Sprintf("%s %d %d %d", r.Verdict, len(r.Expired), len(r.Unused), r.Components[0].Compliant); got != want {
+		got := fmt.Sprintf("%s %d %d %d", r.Verdict, len(r.Expired), len(r.Unused), r.Components[0].Compliant)
+		if got != want {
 			t.Errorf("%s: %s, want %s", now, got, want)
 		}
 	}
@@ -134,7 +136,8 @@ func TestAFaultyExceptionIsRefused(t *testing.T) {
 		{"2026-03-31", "31/03/2026", "e.yaml:5: expiry"},
 		{"expiry", "expires", "e.yaml:5: unknown key"},
 	} {
-		if _, err := exceptionsIn(t, strings.Replace(whole, c[0], c[1], 1)); err == nil || !strings.Contains(err.Error(), c[2]) {
+		_, err := exceptionsIn(t, strings.Replace(whole, c[0], c[1], 1))
+		if err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%s: %v", c[1], err)
 		}
 	}

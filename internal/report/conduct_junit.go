@@ -62,7 +62,8 @@ func ConductJUnit(w io.Writer, r conduct.Report) error {
 		if i < len(r.Expired) {
 			why = "The exception held until " + e.Expiry + "."
 		}
-		stale.Cases = append(stale.Cases, junitCase{Class: "exceptions", Name: Plain(exceptionText(e)), Skipped: junitOutcome(why)})
+		c := junitCase{Class: "exceptions", Name: Plain(exceptionText(e)), Skipped: junitOutcome(why)}
+		stale.Cases = append(stale.Cases, c)
 	}
 	if len(stale.Cases) > 0 {
 		all.add(stale)

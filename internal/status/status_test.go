@@ -88,6 +88,8 @@ func TestOnlyPlansThatMatterAreCurrent(t *testing.T) {
 	}
 }
 
+type state = conduct.State
+
 func operator(name, version string, edit func(*conduct.State)) conduct.Observation {
 	no := conduct.Condition{Status: conduct.False}
 	o := conduct.Observation{Component: name, State: conduct.State{
@@ -114,7 +116,7 @@ func TestOperatorsInAnUpdate(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	busy := func(s *conduct.State) { s.Progressing = lasting(conduct.True, time.Hour) }
+	busy := func(s *state) { s.Progressing = lasting(conduct.True, time.Hour) }
 	c := ofCluster(Facts{Release: release, Observations: []conduct.Observation{
 		operator("a", "3", busy), operator("b", "2", busy), operator("c", "2", nil), operator("d", "", nil),
 		operator("e", "0.9.1", nil),
@@ -134,12 +136,12 @@ func TestOnlyALastingTroubleNeedsAPerson(t *testing.T) {
 		want string
 	}{
 		"well":           {nil, "steady"},
-		"just down":      {func(s *conduct.State) { s.Available = lasting(conduct.False, time.Minute) }, "unsettled unavailable"},
-		"long down":      {func(s *conduct.State) { s.Available = lasting(conduct.False, time.Hour) }, "troubled unavailable"},
-		"of unknown age": {func(s *conduct.State) { s.Degraded.Status = conduct.True }, "troubled degraded"},
-		"mute":           {func(s *conduct.State) { s.Available.Status = conduct.Unknown }, "troubled not-reporting"},
-		"rolling":        {func(s *conduct.State) { s.Progressing = lasting(conduct.True, 20*time.Minute) }, "updating"},
-		"slow":           {func(s *conduct.State) { s.Progressing = lasting(conduct.True, 21*time.Minute) }, "troubled slow"},
+		"just down":      {func(s *state) { s.Available = lasting(conduct.False, time.Minute) }, "unsettled unavailable"},
+		"long down":      {func(s *state) { s.Available = lasting(conduct.False, time.Hour) }, "troubled unavailable"},
+		"of unknown age": {func(s *state) { s.Degraded.Status = conduct.True }, "troubled degraded"},
+		"mute":           {func(s *state) { s.Available.Status = conduct.Unknown }, "troubled not-reporting"},
+		"rolling":        {func(s *state) { s.Progressing = lasting(conduct.True, 20*time.Minute) }, "updating"},
+		"slow":           {func(s *state) { s.Progressing = lasting(conduct.True, 21*time.Minute) }, "troubled slow"},
 	} {
 		cluster := ofCluster(Facts{Observations: []conduct.Observation{operator("a", "1", c.edit)}}, now)
 		got := string(cluster.State)
