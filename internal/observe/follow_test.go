@@ -192,9 +192,10 @@ func TestAComponentThatIsDownAtTheStartIsUnhealthyBefore(t *testing.T) {
 func (r *rig) kiln() (observe.Mapping, func(version, ready, reconciling string)) {
 	r.kubectl("apply", "--server-side", "-f", "testdata/kiln.yaml")
 	r.kubectl("wait", "crd/kilns.example.org", "--for=condition=Established", "--timeout=2m")
-	r.run("kubectl", `{"apiVersion": "example.org/v1", "kind": "Kiln", "metadata": {"name": "kiln"}}`, "create", "-f", "-")
+	r.run("kubectl", "apiVersion: example.org/v1\nkind: Kiln\nmetadata: {name: kiln}", "create", "-f", "-")
 	say := func(version, ready, reconciling string) {
-		r.kubectl("patch", "kiln/kiln", "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status": {"version": %q,
+		r.kubectl("patch", "kiln/kiln", "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status": {
+			"version": %q,
 			"conditions": [{"type": "Ready", "status": %q}, {"type": "Reconciling", "status": %q}]}}`,
 			version, ready, reconciling))
 	}

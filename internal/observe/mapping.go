@@ -2,6 +2,7 @@ package observe
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func (e mappingEntry) rule() (r rule, err error) {
 	trim := strings.TrimSpace
 	r = rule{
 		apiVersion: trim(e.APIVersion), kind: trim(e.Kind), namespace: trim(e.Namespace), name: trim(e.Name),
-		version: trim(e.Version), updatesNodes: e.UpdatesNodes,
+		version: trim(e.Version), updatesNodes: e.UpdatesNodes, line: e.Place.Line,
 	}
 	if r.apiVersion == "" || r.kind == "" {
 		return r, e.Place.Errorf("each entry needs an apiVersion and a kind")
@@ -111,14 +112,11 @@ func (e mappingEntry) rule() (r rule, err error) {
 	return r, nil
 }
 
-var (
-	alternatives = regexp.MustCompile(`\s+or\s+`)
-	writtenTest  = regexp.MustCompile(`^([\w./-]+)(?:\s*=\s*((?i)True|False|Unknown))?$`)
-)
+var writtenTest = regexp.MustCompile(`^([\w./-]+)(?: ?= ?((?i)True|False|Unknown))?$`)
 
 // parseTests returns nil for text that is no list of tests.
 func parseTests(written string) (tests []test) {
-	for _, one := range alternatives.Split(written, -1) {
+	for one := range strings.SplitSeq(strings.Join(strings.Fields(written), " "), " or ") {
 		match := writtenTest.FindStringSubmatch(one)
 		if match == nil || slices.Contains([]string{"true", "false"}, strings.ToLower(match[1])) {
 			return nil
@@ -126,6 +124,19 @@ func parseTests(written string) (tests []test) {
 		tests = append(tests, test{kind: match[1], status: cmp.Or(match[2], "True")})
 	}
 	return tests
+}
+
+// unmatched names the entries that select none of the facts, as after a slip in a name.
+func (m Mapping) unmatched(facts []fact) (all []string) {
+	for _, r := range m.rules {
+		if !slices.ContainsFunc(facts, func(f fact) bool {
+			found, is := f.(*report)
+			return is && found.line == r.line
+		}) {
+			all = append(all, fmt.Sprintf("no %s of %s is seen for line %d of the mapping", r.kind, r.apiVersion, r.line))
+		}
+	}
+	return all
 }
 
 // with returns the rules, and that of ClusterOperators if they are wanted and not mapped otherwise.

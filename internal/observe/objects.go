@@ -45,6 +45,7 @@ func FromObjects(objects []component.Object, options Options, now time.Time) Vie
 		}
 		facts = append(facts, f)
 	}
+	view.Skipped = append(view.Skipped, options.Mapping.unmatched(facts)...)
 	m := newModel(byMarks(known, openShift))
 	m.podsSeenIn = podsSeenIn
 	view.Observations = m.begin(now, facts)

@@ -50,6 +50,17 @@ queue 1.4.0 yes no no`
 	}
 }
 
+func TestAnEntryThatSelectsNothingIsNamed(t *testing.T) {
+	mapping, err := observe.ReadMapping("testdata/mapping.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	skipped := observe.FromObjects(nil, observe.Options{Mapping: mapping}, time.Time{}).Skipped
+	if len(skipped) != 1 || skipped[0] != "no Kiln of example.org/v1 is seen for line 4 of the mapping" {
+		t.Errorf("skipped: %q", skipped)
+	}
+}
+
 func TestFaultsOfAMappingAreNamed(t *testing.T) {
 	const head = "apiVersion: stile.dev/v1alpha1\nkind: ConditionMapping\nobjects:\n"
 	const kiln = head + "- apiVersion: example.org/v1\n  kind: Kiln\n"

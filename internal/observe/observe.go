@@ -97,10 +97,8 @@ func survey(ctx context.Context, config *rest.Config, options Options) (*reading
 	_, openShift := apis.Nearest(clusterOperators.apiVersion, clusterOperators.kind)
 	openShift = openShift && options.Namespace == ""
 	for _, rule := range options.Mapping.with(openShift) {
-		if resource, served := apis.Nearest(rule.apiVersion, rule.kind); !served {
-			r.skipped = append(r.skipped, fmt.Sprintf("the cluster serves no %s of %s, which the mapping names",
-				rule.kind, rule.apiVersion))
-		} else if s, wanted := rule.source(c, resource, options.Namespace); wanted {
+		resource, served := apis.Nearest(rule.apiVersion, rule.kind)
+		if s, wanted := rule.source(c, resource, options.Namespace); served && wanted {
 			sources = append(sources, s)
 		}
 	}
@@ -110,6 +108,7 @@ func survey(ctx context.Context, config *rest.Config, options Options) (*reading
 	if !slices.ContainsFunc(r.streams, func(s *stream) bool { return !s.explains }) {
 		return nil, nil, fmt.Errorf("no component can be seen: %s", strings.Join(r.skipped, "; "))
 	}
+	r.skipped = append(r.skipped, options.Mapping.unmatched(r.facts)...)
 	known := applications{}
 	if resource, served := apis.Nearest(argocd.Group+"/v1alpha1", "Application"); served {
 		// They are read once, for their names alone.

@@ -20,9 +20,11 @@ import (
 
 // A report is a component's own word on how it stands.
 type report struct {
-	key   key
-	kind  string
-	gone  bool
+	key  key
+	kind string
+	gone bool
+	// line is its rule's.
+	line  int
 	state conduct.State
 }
 
@@ -36,6 +38,8 @@ type rule struct {
 	version                          string
 	available, progressing, degraded []test
 	updatesNodes                     bool
+	// line is that of its entry in a mapping.
+	line int
 	// strict takes a Progressing or Degraded that is absent as unknown, and not as false.
 	strict bool
 }
@@ -88,11 +92,8 @@ func (r rule) read(object *unstructured.Unstructured) *report {
 		Config:       strconv.FormatInt(object.GetGeneration(), 10),
 		UpdatesNodes: r.updatesNodes,
 	}
-	return &report{
-		key: key{cmp.Or(r.component.namespace, object.GetNamespace()), cmp.Or(r.component.name, object.GetName())},
-
-		kind: r.kind, state: state,
-	}
+	home := key{cmp.Or(r.component.namespace, object.GetNamespace()), cmp.Or(r.component.name, object.GetName())}
+	return &report{key: home, kind: r.kind, line: r.line, state: state}
 }
 
 // condition is true if any test holds. Otherwise it is unknown if a tested condition is, and false if one is there.
@@ -111,7 +112,8 @@ func condition(conditions []any, tests []test, absent conduct.Status) conduct.Co
 			case strings.EqualFold(status, t.status):
 				read.Status = conduct.True
 				return read
-			case strings.EqualFold(status, "True"), strings.EqualFold(status, "False"), strings.EqualFold(t.status, "Unknown"):
+			case strings.EqualFold(status, "True"), strings.EqualFold(status, "False"),
+				strings.EqualFold(t.status, "Unknown"):
 				read.Status = conduct.False
 			}
 			found = append(found, read)

@@ -147,6 +147,9 @@ func (m *member) progress(pods census) conduct.Cause {
 		updated = 0
 	}
 	message := fmt.Sprintf("%s has %d of %d pods updated. %s", m.ref, updated, m.target, m.trouble(pods))
+	if m.observed && updated == m.target {
+		message = fmt.Sprintf("%s is waiting for its last new pods. %s", m.ref, m.trouble(pods))
+	}
 	return conduct.Cause{Reason: "RollingOut", Message: strings.TrimSpace(message)}
 }
 

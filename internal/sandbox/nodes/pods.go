@@ -80,7 +80,9 @@ func started(pod *corev1.Pod, ready bool) corev1.PodStatus {
 }
 
 func podConditions(ready bool) []corev1.PodCondition {
-	condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
+	condition := corev1.PodCondition{
+		Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now(),
+	}
 	if ready { // an hour ago, like KWOK's
 		condition.Status, condition.LastTransitionTime = corev1.ConditionTrue, metav1.NewTime(time.Now().Add(-time.Hour))
 	}
