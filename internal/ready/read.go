@@ -70,7 +70,9 @@ func examine[T client.Object](
 }
 
 // selected lists what a workload's selector chooses. Other workloads' objects may be among them.
-func (r *reader) selected(ctx context.Context, of client.Object, by *metav1.LabelSelector, into client.ObjectList) error {
+func (r *reader) selected(
+	ctx context.Context, of client.Object, by *metav1.LabelSelector, into client.ObjectList,
+) error {
 	selector, err := metav1.LabelSelectorAsSelector(by)
 	if err != nil {
 		return err
@@ -79,9 +81,10 @@ func (r *reader) selected(ctx context.Context, of client.Object, by *metav1.Labe
 		client.InNamespace(of.GetNamespace()), client.MatchingLabelsSelector{Selector: selector})
 }
 
-func (r *reader) pods(ctx context.Context, owner client.Object, by *metav1.LabelSelector) (own []corev1.Pod, err error) {
+func (r *reader) pods(ctx context.Context, owner client.Object, by *metav1.LabelSelector) ([]corev1.Pod, error) {
 	var list corev1.PodList
-	err = r.selected(ctx, owner, by, &list)
+	var own []corev1.Pod
+	err := r.selected(ctx, owner, by, &list)
 	for _, pod := range list.Items {
 		if metav1.IsControlledBy(&pod, owner) {
 			own = append(own, pod)

@@ -88,7 +88,8 @@ func statefulSetProblem(s *appsv1.StatefulSet) string {
 	} else if strategy.RollingUpdate != nil {
 		rolling -= ptr.Deref(strategy.RollingUpdate.Partition, 0)
 	}
-	return cmp.Or(short(s.Status.UpdatedReplicas, rolling, "updated"), short(s.Status.AvailableReplicas, want, "available"))
+	return cmp.Or(short(s.Status.UpdatedReplicas, rolling, "updated"),
+		short(s.Status.AvailableReplicas, want, "available"))
 }
 
 func rolls(d *appsv1.DaemonSet) bool {

@@ -37,7 +37,8 @@ func TestDeployments(t *testing.T) {
 		{"observedGeneration: 2, replicas: 4, updatedReplicas: 4, availableReplicas: 3", "", "has 3 of 4 pods available"},
 		{"observedGeneration: 2, replicas: 4, updatedReplicas: 4", "has 0 of 4 pods available", "has 0 of 4 pods available"},
 	} {
-		d := read[appsv1.Deployment](t, "{metadata: {generation: 2}, spec: {replicas: 4}, status: {"+c.status+", "+available+"}}")
+		d := read[appsv1.Deployment](t,
+			"{metadata: {generation: 2}, spec: {replicas: 4}, status: {"+c.status+", "+available+"}}")
 		if atGate, afterwards := gate.deployment(d), after.deployment(d); atGate != c.atGate || afterwards != c.after {
 			t.Errorf("%s: got %q at a gate and %q after an upgrade", c.status, atGate, afterwards)
 		}
@@ -62,7 +63,8 @@ status: {conditions: [{type: Ready, status: "True"}]}}`)
 		{"joining", "11:59", "True", "11:59", true, true},
 		{"joined before the upgrade", "11:56", "True", "11:56", true, false},
 	} {
-		nodes := []corev1.Node{*read[corev1.Node](t, `{metadata: {name: other, creationTimestamp: "2026-01-02T`+c.born+`:00Z"},
+		nodes := []corev1.Node{*read[corev1.Node](t,
+			`{metadata: {name: other, creationTimestamp: "2026-01-02T`+c.born+`:00Z"},
 status: {conditions: [{type: Ready, status: "`+c.ready+`", lastTransitionTime: "2026-01-02T`+c.since+`:00Z"}]}}`)}
 		_, atGate := gate.daemonPods(d, []corev1.Pod{good, bad}, nodes)
 		_, afterwards := after.daemonPods(d, []corev1.Pod{good, bad}, nodes)

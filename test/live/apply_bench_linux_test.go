@@ -23,7 +23,8 @@ spec:
     spec: {containers: [{name: main, image: "example.org/operator:{{ .Chart.Version }}"}]}`}
 	for i := range 20 {
 		kind := []string{"v1/ConfigMap", "v1/ServiceAccount", "rbac.authorization.k8s.io/v1/Role"}[i%3]
-		documents = append(documents, object(kind, fmt.Sprintf("name: part%d, labels: {version: '{{ .Chart.Version }}'}", i), ""))
+		documents = append(documents,
+			object(kind, fmt.Sprintf("name: part%d, labels: {version: '{{ .Chart.Version }}'}", i), ""))
 	}
 	return templates(documents...)
 }
@@ -44,7 +45,8 @@ func BenchmarkUneventfulUpgrade(b *testing.B) {
 				return "./" + release
 			}
 			apply := func() cost {
-				return s.measure("stile apply -n SITE --yes --settle 0s --to app="+next()+" && echo upgraded-well", "upgraded-well", 1)
+				return s.measure("stile apply -n SITE --yes --settle 0s --to app="+next()+" && echo upgraded-well",
+					"upgraded-well", 1)
 			}
 			s.run("helm -n SITE install app --wait " + next())
 			apply()

@@ -36,8 +36,8 @@ func (p *pass) awaitGone(ctx context.Context, ref component.Ref) error {
 	return err
 }
 
-// runToEnd makes a hook's Job or Pod if it is not there, and waits for its end. It is watched, since a Job may be deleted
-// as it ends. One that went with its end unseen runs again, and is never taken to have succeeded.
+// runToEnd makes a hook's Job or Pod if it is not there, and waits for its end. It is watched, since a Job may be
+// deleted as it ends. One that went with its end unseen runs again, and is never taken to have succeeded.
 func (p *pass) runToEnd(ctx context.Context, object component.Object, how method) error {
 	resource, err := p.cluster.Resource(object.Ref)
 	if err != nil {

@@ -79,8 +79,9 @@ func (p *pass) awaitPods(ctx context.Context, r *revision, event release.HookEve
 		return err
 	}
 	workloads := slices.DeleteFunc(members, func(o component.Object) bool { return o.Group() != "apps" })
+	options := ready.Options{Rolled: true, Since: r.holder.CreationTimestamp.Time}
 	for start := time.Now(); ; {
-		problems, err := ready.Check(ctx, p.Site, workloads, ready.Options{Rolled: true, Since: r.holder.CreationTimestamp.Time})
+		problems, err := ready.Check(ctx, p.Site, workloads, options)
 		if err != nil || len(problems) == 0 {
 			return err
 		}
@@ -135,7 +136,8 @@ func (p *pass) fail(ctx context.Context, cause string) error {
 		hooks = hooksOf(r, events[r.Info.Status].after)
 	}
 	// The failure is recorded before its Job goes, or a later pass would run that again.
-	if i := slices.IndexFunc(hooks, func(h *release.Hook) bool { return h.LastRun.Phase == release.HookPhaseRunning }); i >= 0 {
+	running := func(h *release.Hook) bool { return h.LastRun.Phase == release.HookPhaseRunning }
+	if i := slices.IndexFunc(hooks, running); i >= 0 {
 		hooks[i].LastRun.CompletedAt, hooks[i].LastRun.Phase = time.Now(), release.HookPhaseFailed
 		if err := p.store.write(ctx, r); err != nil {
 			return err

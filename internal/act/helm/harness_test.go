@@ -291,7 +291,8 @@ spec:
   scope: %s
   names: {kind: Thing, plural: things}
   versions:
-  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`,
+  - {name: v1, served: true, storage: true,
+     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`,
 		w.crdName(), w.namespace, scope)
 }
 

@@ -71,7 +71,7 @@ func (r *revision) madeBy(job *act.Job, purposes ...string) bool {
 	return false
 }
 
-// stiles reports whether any plan has made the revision. If it is pending, its run is dead: a cluster has one at a time.
+// stiles reports whether any plan has made the revision. A pending one is dead, as a cluster has one run at a time.
 func (r *revision) stiles() bool {
 	title, _ := r.stage()
 	return strings.Contains(title, byStile)

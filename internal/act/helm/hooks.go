@@ -16,7 +16,9 @@ import (
 
 // hooksOf returns a revision's hooks for an event, in Helm's order.
 func hooksOf(r *revision, event release.HookEvent) []*release.Hook {
-	hooks := slices.DeleteFunc(slices.Clone(r.Hooks), func(h *release.Hook) bool { return !slices.Contains(h.Events, event) })
+	hooks := slices.DeleteFunc(slices.Clone(r.Hooks), func(h *release.Hook) bool {
+		return !slices.Contains(h.Events, event)
+	})
 	slices.SortStableFunc(hooks, func(a, b *release.Hook) int {
 		return cmp.Or(cmp.Compare(a.Weight, b.Weight), cmp.Compare(a.Name, b.Name))
 	})

@@ -45,7 +45,8 @@ func (p *pass) doomed(ctx context.Context, prune pruning) (doomed []*reach.Found
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", title(object.Ref), err)
 		}
-		if found == nil || found.Leaving() || slices.ContainsFunc(prune.staying, same(object.Ref, found.GetNamespace() != "")) {
+		if found == nil || found.Leaving() ||
+			slices.ContainsFunc(prune.staying, same(object.Ref, found.GetNamespace() != "")) {
 			continue
 		}
 		live := found.Plain()

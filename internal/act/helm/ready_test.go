@@ -48,7 +48,8 @@ func TestAGoodUpgradeRaisesNoAlarm(t *testing.T) {
 		if version == "1.0.0" {
 			held = ""
 		}
-		w.deploy(chartOf(version, w.crd("Namespaced"), strings.Replace(claim, "spec: {", "spec: {storageClassName: none, ", 1),
+		w.deploy(chartOf(version, w.crd("Namespaced"),
+			strings.Replace(claim, "spec: {", "spec: {storageClassName: none, ", 1),
 			workload("Deployment", "web", "replicas: 2", ""), service("web", "type: LoadBalancer"), webhook("web", "Fail"),
 			workload("Deployment", "idle", "replicas: 0", neverReady), service("idle", ""), webhook("idle", "Ignore"),
 			webhook("anothers", "Fail"), job("once", "", ""),

@@ -70,16 +70,19 @@ func (p *pass) changedSince(ctx context.Context, number int) (bool, error) {
 	return false, nil
 }
 
-// undone returns the manifests that live objects may be as, the newest first, and when the first revision after a number
-// was made.
-func (p *pass) undone(ctx context.Context, h history, number int) (from [][]component.Object, since time.Time, _ error) {
+// undone returns the manifests that live objects may be as, the newest first, and when the first revision after a
+// number was made.
+func (p *pass) undone(
+	ctx context.Context, h history, number int,
+) (from [][]component.Object, since time.Time, _ error) {
 	since = time.Now()
 	for _, e := range h {
 		if e.number > number {
 			since = e.CreationTimestamp.Time
 		}
 		// With none deployed, each since the last good one may have been half applied.
-		if current := h.current(); e.number <= number || current.status == common.StatusDeployed && e.number < current.number {
+		current := h.current()
+		if e.number <= number || current.status == common.StatusDeployed && e.number < current.number {
 			continue
 		}
 		r, err := p.store.summary(ctx, e)

@@ -29,12 +29,14 @@ func TestInstall(t *testing.T) {
 		configMap("facts", `served: "{{ .Capabilities.APIVersions.Has "`+w.thingKind()+`" }}", `+
 			`found: "{{ (lookup "v1" "Namespace" "" "default").kind }}", address: "{{ getHostByName "localhost" }}"`),
 	).WithSubchart("sub", charttest.New("sub", "1.0.0").With("crds/things.yaml", w.crd("Cluster"))))
-	if got := w.data("facts", "served") + " " + w.data("facts", "found") + w.data("facts", "address"); got != "true Namespace" {
+	got := w.data("facts", "served") + " " + w.data("facts", "found") + w.data("facts", "address")
+	if got != "true Namespace" {
 		t.Errorf("the templates saw %q", got)
 	}
 	installed, err := Deployer{}.Installed(t.Context(), w.job)
 	w.must(err)
-	if installed.Version != "1.0.0" || installed.Revision != 1 || installed.Unsettled != "" || len(installed.Objects) != 3 {
+	if installed.Version != "1.0.0" || installed.Revision != 1 || installed.Unsettled != "" ||
+		len(installed.Objects) != 3 {
 		t.Errorf("installed is %+v", installed)
 	}
 	if w.find(w.thingKind(), "one") == nil || w.find("v1/Secret", holderPrefix+"app.v1") != nil {
@@ -63,7 +65,8 @@ func TestRefusalsFailAtOnceAndShowNoSecret(t *testing.T) {
 		{"no matches for kind", chartOf("", w.thing("one", "")), false},
 		{"size: the schema requires it", chartOf("").With("values.schema.json",
 			`{"required": ["size"], "properties": {"password": {"$ref": "`+schemas.URL+`"}}}`), false},
-		{"more memory than the limit", chartOf("", `{{ $s := "x" }}{{ range until 40 }}{{ $s = print $s $s }}{{ end }}`), false},
+		{"more memory than the limit",
+			chartOf("", `{{ $s := "x" }}{{ range until 40 }}{{ $s = print $s $s }}{{ end }}`), false},
 		{"field is immutable", chartOf("", strings.ReplaceAll(old[1], "app: web", "app: other")), true},
 		{"field not declared in schema", chartOf("", workload("Deployment", "web", "replica: 1", "")), true},
 		{"ConfigMap new", chartOf("", configMap("new", `"{{ .Values.password }}!": x`)), true},
@@ -161,7 +164,8 @@ func TestPruning(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.deploy(chartOf("1.0.0", w.crd("Cluster"), configMap("kept", ""), configMap("handed-over", "")))
-	w.deploy(chartOf("1.1.0", w.crd("Cluster"), w.thing("member", ""), configMap("kept", ""), configMap("handed-over", "")))
+	w.deploy(chartOf("1.1.0", w.crd("Cluster"), w.thing("member", ""),
+		configMap("kept", ""), configMap("handed-over", "")))
 	w.put(w.thing("users", "precious: true"))
 	w.put(annotated(configMap("kept", ""), "helm.sh/resource-policy: keep"))
 	w.put(annotated(configMap("handed-over", ""), nameMark+": other"))
@@ -200,7 +204,8 @@ func TestHistoryIsBounded(t *testing.T) {
 			return Deployer{}.RollBack(ctx, &first, *first.Checkpoint.Release)
 		}, "done")
 	}
-	if got := w.statuses(); !strings.HasPrefix(got, "1 superseded, 4 superseded") || strings.Count(got, ",") != historyLimit-1 {
+	got := w.statuses()
+	if !strings.HasPrefix(got, "1 superseded, 4 superseded") || strings.Count(got, ",") != historyLimit-1 {
 		t.Errorf("the history is %s", got)
 	}
 }
