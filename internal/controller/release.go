@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/act/owner"
 	"stile.dev/stile/internal/catalog"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/inventory"
@@ -68,6 +70,11 @@ func repin(c *component.Component, pin v1alpha1.ReleasedComponent) error {
 		values = yamlfile.MergeValues(values, over)
 	}
 	published := component.Component{Chart: cmp.Or(pin.Chart, pin.Name), Repository: pin.Repository, Version: pin.Version}
+	// A stored release does not tell its repository, so naming one would make a move of a component that stays.
+	if c.Chart == published.Chart && owner.IsVersion(c.Version, pin.Version) &&
+		(len(values) == 0 || reflect.DeepEqual(values, c.Values)) {
+		return nil
+	}
 	*c = inventory.Replace(*c, &inventory.Source{
 		Kind: inventory.Chart, Inventory: component.Inventory{Components: []component.Component{published}},
 	})

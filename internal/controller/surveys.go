@@ -111,7 +111,7 @@ func (s *surveys) look(ctx context.Context, v *survey) (whole bool) {
 	if _, isRefusal := errors.AsType[*refusal](err); isRefusal {
 		v.status.Message = err.Error()
 	} else if err != nil {
-		v.status.Message = fmt.Sprintf("No plan can be made: %.2000s", err)
+		v.status.Message = fmt.Sprintf("No plan can be made: %.2000s", strings.ReplaceAll(err.Error(), "\n", " "))
 	}
 	if equality.Semantic.DeepEqual(v.status, v.cluster.Status) {
 		return err == nil
