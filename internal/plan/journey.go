@@ -65,7 +65,8 @@ func (l *leg) needsNewKubernetes() bool {
 
 // impassable reports whether the hop cannot be taken, so that it has no steps but those that say why.
 func (l *leg) impassable() bool {
-	return l.Standing == component.Blocked || l.journey.Obstacle != nil || l.refused() && l.Standing == component.Manual
+	return l.Standing == component.Blocked || l.journey.Obstacle != nil ||
+		l.refused() && slices.ContainsFunc(l.chores, func(c *chore) bool { return c.blocks })
 }
 
 func (l *leg) refused() bool { return l.Change.New != nil && l.Change.New.Refusal != nil }

@@ -52,11 +52,14 @@ func Read(name string, raw []byte) (*v1alpha1.UpdatePlan, error) {
 	if key := repeatedKey(f.root); key != nil {
 		return nil, &yamlfile.Error{File: name, Line: key.Line, Cause: fmt.Sprintf("the key %q is there twice", key.Value)}
 	}
-	values, err := yamlfile.Values(name, text)
-	if err != nil {
-		return nil, err
+	var encoded []byte
+	for _, document := range yamlfile.Split(name, text) {
+		if parsed, err := document.Parse(); err != nil {
+			return nil, err
+		} else if parsed != nil {
+			encoded = asJSON(parsed)
+		}
 	}
-	encoded := asJSON(values)
 	if err := f.validate(encoded); err != nil {
 		return nil, err
 	}

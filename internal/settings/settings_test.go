@@ -126,12 +126,13 @@ func TestWhatAChangeAcceptsForItself(t *testing.T) {
 
 func TestWhatIsKnownOfACluster(t *testing.T) {
 	s := parse(t, sample(t))
-	for asked, want := range map[[2]string]Cluster{
+	for asked, want := range map[[2]string][2]string{
 		{"", ""}: {"1.30", "admin@home"}, {"prod", ""}: {"v1.33.4", "admin@prod"}, {"staging", ""}: {"1.30", "admin@staging"},
 		{"edge", ""}: {"1.30", ""}, {"", "prod"}: {"v1.33.4", "admin@prod"}, {"", "edge"}: {"1.30", ""},
 	} {
-		if s.Unnamed = asked[1]; s.For(asked[0]) != want {
-			t.Errorf("%q: got %+v", asked, s.For(asked[0]))
+		s.Unnamed = asked[1]
+		if got := s.For(asked[0]); [2]string{got.KubeVersion, got.Context} != want {
+			t.Errorf("%q: got %+v", asked, got)
 		}
 	}
 }
