@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/kubeapi"
@@ -28,7 +29,8 @@ sends each changed object as a dry run, and shows the server's own words.`,
 			mayDrop := isCustom(object.Ref) || object.Is("", "Service") && !c.mayApplyServerSide(object)
 			if !sent || answer.Rejection == "" && mayDrop {
 				found = append(found, guessed...)
-			} else if answer.Rejection != "" && (len(guessed) > 0 || !c.breaksUpdateRule(object)) {
+			} else if answer.Rejection != "" && !refusesStoredVersion(object, answer) &&
+				(len(guessed) > 0 || !c.breaksUpdateRule(object)) {
 				finding := rejected(object, "", "")
 				if len(guessed) > 0 {
 					finding = guessed[0]
@@ -39,6 +41,12 @@ sends each changed object as a dry run, and shows the server's own words.`,
 		}
 		return found
 	},
+}
+
+// refusesStoredVersion reports whether the server objects only to what crd-stored-version-removed speaks of, and
+// mends. It names any fault of the spec before that.
+func refusesStoredVersion(object component.Object, answer component.DryRun) bool {
+	return object.IsCRD() && strings.HasPrefix(answer.Rejection, "status.storedVersions[")
 }
 
 func rejected(object component.Object, field, message string) component.Finding {
