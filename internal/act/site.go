@@ -29,6 +29,8 @@ type Means struct {
 	// AtHand holds charts that are read already, by digest.
 	AtHand    map[string]*chart.Chart
 	BackupDir string
+	// Rehearsed, in a rehearsal, returns the objects that stand for the chart of a component's next upgrade.
+	Rehearsed func(v1alpha1.Component) []component.Object
 	// Local says that the plan runs for the user of this machine. Only then may it read the paths that it names, edit
 	// a repository or run helmfile.
 	Local bool

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 
 	"stile.dev/stile/internal/check"
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/plan"
+	"stile.dev/stile/internal/planning"
 	"stile.dev/stile/internal/rehearse"
 	"stile.dev/stile/internal/report"
 	"stile.dev/stile/internal/sandbox"
@@ -31,7 +34,8 @@ func newRehearse() *cobra.Command {
 		Use:   "rehearse [--from SOURCE] --to SOURCE",
 		Short: "Run an upgrade on a throwaway control plane, and see what happens",
 		Long: `Install the old side on a throwaway control plane, upgrade it as its deployer
-would, roll it back, and print what check predicts beside what happened.
+would, roll it back, and print what check predicts beside what happened. Then
+run the upgrade's plan, fixes included, on a fresh copy of the old side.
 
 The sources are those of stile check. A real cluster is only read: its releases
 and custom resources are copied, and its Secrets' data are not. No container
@@ -101,7 +105,28 @@ func (f *rehearseFlags) rehearse(ctx context.Context, s *session, request check.
 	if err != nil {
 		return rehearse.Report{}, err
 	}
-	return rehearse.NewReport(checked, trials, version, time.Now()), nil
+	result := rehearse.NewReport(checked, trials, version, time.Now())
+	for _, cluster := range clustersThatMove(changes) {
+		planned, unmade := planning.Make(ctx, s.checker, request, planning.Options{Options: plan.Options{Cluster: cluster}})
+		var run rehearse.PlanRun
+		if unmade != nil {
+			run = rehearse.Unplanned(unmade)
+		} else if run, err = rehearse.PlanInSandbox(ctx, planned, sources[cluster], options); err != nil {
+			return rehearse.Report{}, err
+		}
+		run.Cluster = cluster
+		result.Plans = append(result.Plans, run)
+	}
+	return result, ctx.Err()
+}
+
+func clustersThatMove(changes []*component.Change) (clusters []string) {
+	for _, change := range changes {
+		if cluster := change.Component().Cluster; !change.Idle && !slices.Contains(clusters, cluster) {
+			clusters = append(clusters, cluster)
+		}
+	}
+	return clusters
 }
 
 // validateSave refuses at once what would otherwise fail after the rehearsal.

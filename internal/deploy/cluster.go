@@ -31,6 +31,15 @@ const patience = time.Minute
 type Release struct {
 	component.Component
 	Objects []component.Object
+	// ForceConflicts takes fields from their other managers, even where the deployer would not by itself.
+	ForceConflicts bool
+}
+
+// Behaviour returns what the deployer does with this release.
+func (r Release) Behaviour() component.Behaviour {
+	behaviour := r.Component.Behaviour()
+	behaviour.Forces = behaviour.Forces || r.ForceConflicts
+	return behaviour
 }
 
 // where returns the release's objects that pass a test.

@@ -54,6 +54,8 @@ type Planned struct {
 	Plan *v1alpha1.UpdatePlan
 	// Report has each move as a whole.
 	Report assess.Report
+	// Hops has each upgrade, install and removal by itself, those of one component in their order.
+	Hops []*component.Change
 	// Charts holds those that the steps name, by digest.
 	Charts map[string]*chart.Chart
 	// Secrets is the data of the Secret that plan.ValuesSecret names.
@@ -91,6 +93,11 @@ func Make(ctx context.Context, checker *check.Checker, request check.Request, op
 	in, err := r.input(ctx, planned.Report)
 	if err != nil {
 		return planned, err
+	}
+	for _, move := range in.Moves {
+		for _, hop := range move.Hops {
+			planned.Hops = append(planned.Hops, hop.Change)
+		}
 	}
 	r.Namespace = cmp.Or(r.Namespace, ownapi.Namespace)
 	r.Options.Cluster = r.clusterName()

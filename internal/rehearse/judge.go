@@ -21,7 +21,7 @@ var limits = []string{
 func NewReport(checked assess.Report, trials []Trial, kubeVersion string, now time.Time) Report {
 	r := Report{
 		APIVersion: APIVersion, Kind: Kind, Date: now.UTC().Truncate(time.Second), KubeVersion: kubeVersion,
-		Verdict: checked.Verdict, Agrees: true, Components: []Result{}, Limits: limits,
+		Verdict: checked.Verdict, Agrees: true, Components: []Result{}, Plans: []PlanRun{}, Limits: limits,
 		Skipped: append([]component.Skip{}, checked.Skipped...), Incomplete: checked.Incomplete,
 	}
 	for i, predicted := range checked.Components {

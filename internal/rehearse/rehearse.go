@@ -41,9 +41,31 @@ type rehearsal struct {
 // Run rehearses the changes of one cluster, and returns a trial for each. The configuration must be a sandbox's: Run
 // writes and deletes freely. An error is the rehearsal's own failure, never the upgrade's.
 func Run(ctx context.Context, sandbox *rest.Config, changes []*component.Change, options Options) ([]Trial, error) {
-	cluster, err := deploy.NewCluster(sandbox)
+	r, plays, err := withOldSide(ctx, sandbox, changes, options)
 	if err != nil {
 		return nil, err
+	}
+	if err := r.through(ctx,
+		scene{doing: "Upgrading", take: r.upgrade},
+		scene{doing: "Examining", take: r.observe},
+		scene{doing: "Rolling back", take: r.rollBack, backwards: true},
+	); err != nil {
+		return nil, err
+	}
+	trials := make([]Trial, len(plays))
+	for i, p := range plays {
+		trials[i] = p.Trial
+	}
+	return trials, nil
+}
+
+// withOldSide makes a sandbox stand as the cluster does before the changes. It returns a play for each, in their order.
+func withOldSide(
+	ctx context.Context, sandbox *rest.Config, changes []*component.Change, options Options,
+) (*rehearsal, []*play, error) {
+	cluster, err := deploy.NewCluster(sandbox)
+	if err != nil {
+		return nil, nil, err
 	}
 	r := &rehearsal{Cluster: cluster, options: options, byHand: map[string]bool{}}
 	plays := make([]*play, len(changes))
@@ -51,19 +73,22 @@ func Run(ctx context.Context, sandbox *rest.Config, changes []*component.Change,
 		plays[i] = newPlay(change)
 	}
 	r.plays = inOrder(plays)
-	// Each step is taken for all the components before the next, as one may bring what another needs.
-	for _, step := range []struct {
-		doing     string
-		take      func(context.Context, *play) error
-		backwards bool
-	}{
-		{doing: "Preparing for", take: r.setStage},
-		{doing: "Installing", take: r.install},
-		{doing: "Adding custom resources to", take: r.populate},
-		{doing: "Upgrading", take: r.upgrade},
-		{doing: "Examining", take: r.observe},
-		{doing: "Rolling back", take: r.rollBack, backwards: true},
-	} {
+	return r, plays, r.through(ctx,
+		scene{doing: "Preparing for", take: r.setStage},
+		scene{doing: "Installing", take: r.install},
+		scene{doing: "Adding custom resources to", take: r.populate},
+	)
+}
+
+// A scene is taken for all the components before the next, as one may bring what another needs.
+type scene struct {
+	doing     string
+	take      func(context.Context, *play) error
+	backwards bool
+}
+
+func (r *rehearsal) through(ctx context.Context, scenes ...scene) error {
+	for _, step := range scenes {
 		for i := range r.plays {
 			if step.backwards {
 				i = len(r.plays) - 1 - i
@@ -73,19 +98,19 @@ func Run(ctx context.Context, sandbox *rest.Config, changes []*component.Change,
 				continue
 			}
 			doing := step.doing + " " + p.change.Component().Name
-			if options.Progress != nil {
-				options.Progress(doing)
-			}
+			r.tell(doing)
 			if err := errors.Join(step.take(ctx, p), ctx.Err()); err != nil {
-				return nil, p.fault(ctx, doing, err)
+				return p.fault(ctx, doing, err)
 			}
 		}
 	}
-	trials := make([]Trial, len(plays))
-	for i, p := range plays {
-		trials[i] = p.Trial
+	return nil
+}
+
+func (r *rehearsal) tell(doing string) {
+	if r.options.Progress != nil {
+		r.options.Progress(doing)
 	}
-	return trials, nil
 }
 
 func (p *play) fault(ctx context.Context, doing string, err error) error {

@@ -24,6 +24,8 @@ type Report struct {
 	// Agrees says that nothing was missed or refuted.
 	Agrees     bool     `json:"agrees"`
 	Components []Result `json:"components"`
+	// Plans has the run of each cluster's plan.
+	Plans []PlanRun `json:"plans"`
 	// Skipped lists what could not be read of the sources.
 	Skipped []component.Skip `json:"skipped"`
 	// Incomplete says that moves may be missing for want of those parts.

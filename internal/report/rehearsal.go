@@ -19,6 +19,10 @@ func Rehearsal(w io.Writer, r rehearse.Report, t Terminal) error {
 		p.line("")
 		p.rehearsed(result)
 	}
+	for _, run := range r.Plans {
+		p.line("")
+		p.rehearsedPlan(run)
+	}
 	p.line("")
 	p.section("Not read", notChecked(nil, r.Skipped, false))
 	if len(r.Components) > 0 {

@@ -20,6 +20,10 @@ import (
 // chartCRDs returns a rendering that has only the CRDs to apply. It renders even for those in crds/, since the values
 // choose among the subcharts, but it can do without.
 func (p *pass) chartCRDs(ctx context.Context, what v1alpha1.ApplyCRDs) (*component.Rendering, error) {
+	if p.Rehearsed != nil {
+		return &component.Rendering{Objects: slices.DeleteFunc(slices.Clone(p.Rehearsed(p.Component)),
+			func(object component.Object) bool { return !object.IsCRD() || !slices.Contains(what.CRDs, object.Name) })}, nil
+	}
 	pinned, err := p.Chart(ctx, what.Chart)
 	if err != nil {
 		return nil, err
