@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -21,20 +22,31 @@ var demoLines = []string{
 
 func newDemo() *cobra.Command {
 	var output outputFlags
+	var live bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Check and plan an upgrade of an example platform; needs no cluster and no network",
 		Long: `Resolve two recipes from a catalog of five invented components, then check and
 plan the upgrade between them. The catalog is in stile's source, under
 examples/platform. Any format but the table has the check alone.
-The exit status is 0.`,
+The exit status is 0.
+
+With --live, the old side is installed on a throwaway control plane with
+simulated nodes, and the plan is run there. That needs kube-apiserver, the
+controller manager and the scheduler, which are fetched once if they are missing.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if live && output.format != "table" {
+				return errors.New("--live has no output format but the table")
+			}
 			leave, err := enterExample()
 			if err != nil {
 				return err
 			}
 			defer leave()
+			if live {
+				return runLiveDemo(cmd, &output)
+			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "An invented platform, checked and planned as by:\n  stile %s\n\n",
 				strings.Join(demoLines, "\n  stile "))
 			for _, line := range demoLines {
@@ -57,6 +69,7 @@ The exit status is 0.`,
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&live, "live", false, "run the plan on a throwaway control plane")
 	output.add(cmd, documentFormats...)
 	return cmd
 }

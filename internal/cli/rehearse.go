@@ -64,7 +64,7 @@ func (f *rehearseFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	return f.withQuestion(cmd, func(s *session, asked question, failOn []component.Verdict) error {
-		result, err := f.rehearse(cmd.Context(), s, asked.Request)
+		result, err := f.rehearse(cmd.Context(), s, asked)
 		if err != nil {
 			return err
 		}
@@ -76,7 +76,8 @@ func (f *rehearseFlags) run(cmd *cobra.Command) error {
 	})
 }
 
-func (f *rehearseFlags) rehearse(ctx context.Context, s *session, request check.Request) (rehearse.Report, error) {
+func (f *rehearseFlags) rehearse(ctx context.Context, s *session, asked question) (rehearse.Report, error) {
+	request := asked.Request
 	options := sandbox.Options{Offline: f.store.Offline, Progress: s.status.show}
 	version, err := sandbox.KubernetesVersion(ctx, options)
 	if err != nil {
@@ -107,7 +108,9 @@ func (f *rehearseFlags) rehearse(ctx context.Context, s *session, request check.
 	}
 	result := rehearse.NewReport(checked, trials, version, time.Now())
 	for _, cluster := range clustersThatMove(changes) {
-		planned, unmade := planning.Make(ctx, s.checker, request, planning.Options{Options: plan.Options{Cluster: cluster}})
+		planned, unmade := planning.Make(ctx, s.checker, request, planning.Options{
+			Options: plan.Options{Cluster: cluster}, Recipe: asked.to.Recipe, Catalog: asked.to.Catalog,
+		})
 		var run rehearse.PlanRun
 		if unmade != nil {
 			run = rehearse.Unplanned(unmade)

@@ -72,6 +72,7 @@ func omissions(planned planning.Planned) map[string]string {
 func runPlan(
 	ctx context.Context, config *rest.Config, backups string, planned planning.Planned, options Options,
 ) (PlanRun, error) {
+	config.WarningHandler = rest.NoWarnings{}
 	var changes []*component.Change
 	for _, assessment := range planned.Report.Components {
 		changes = append(changes, assessment.Change)

@@ -55,6 +55,8 @@ func resultOf(steps []v1alpha1.Step, omitted map[string]string, status v1alpha1.
 		result := StepRun{ID: step.ID, Name: step.Name, Outcome: NotRun, Message: omitted[step.ID]}
 		switch {
 		case result.Message != "" || run.Outcome != Succeeded:
+		case state.Status == v1alpha1.Completed && step.Action.Upgrade != nil:
+			result.Outcome = Succeeded // its message speaks of health, which was not judged
 		case state.Status == v1alpha1.Completed:
 			result.Outcome, result.Message = Succeeded, state.Message
 		default:
