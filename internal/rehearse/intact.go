@@ -9,6 +9,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/crd"
+	"stile.dev/stile/internal/reach"
 )
 
 // account holds the custom resources that were there before a plan against those that are there after it.
@@ -34,6 +35,10 @@ func (r *rehearsal) account(ctx context.Context, run *PlanRun) error {
 
 func (r *rehearsal) accountFor(ctx context.Context, p *play, name string, run *PlanRun) error {
 	found, definition := p.populations[name], definitionRef(name)
+	live, err := r.Get(ctx, definition)
+	if err != nil {
+		return err
+	}
 	var gone []string
 	followed := 0
 	for _, before := range found.objects {
@@ -42,7 +47,7 @@ func (r *rehearsal) accountFor(ctx context.Context, p *play, name string, run *P
 			continue
 		}
 		followed++
-		after, err := r.Get(ctx, before.Ref)
+		after, err := r.Get(ctx, asServed(before.Ref, live))
 		if err != nil {
 			return err
 		}
@@ -55,13 +60,22 @@ func (r *rehearsal) accountFor(ctx context.Context, p *play, name string, run *P
 		p.saw(Lost, component.Error, definition, fmt.Sprintf("%d of %d objects are gone (%s).", len(gone), followed, some(gone)))
 		return nil
 	}
-	live, err := r.Get(ctx, definition)
 	if live == nil || followed == 0 {
-		return err
+		return nil
 	}
 	if now := crd.Parse(*live); !p.wasConverted(name) || now.Storage().Name == found.objects[0].Version() {
 		return r.observePopulation(ctx, p, now, found)
 	}
 	p.skip(definition, "only its webhook can convert its objects, so their fields were not compared")
 	return nil
+}
+
+// asServed names an object at a version that its CRD has now, since at one that has gone it would seem to be gone too.
+func asServed(ref component.Ref, definition *component.Object) component.Ref {
+	if definition != nil {
+		if resource, err := reach.Instances(crd.Parse(*definition)); err == nil {
+			ref.APIVersion = resource.APIVersion()
+		}
+	}
+	return ref
 }
