@@ -182,7 +182,7 @@ func TestHelmBundleInstallsAndUpgrades(t *testing.T) {
 
 func TestHelmfileBundleInstallsAndUpgrades(t *testing.T) {
 	t.Parallel()
-	sync := "'" + judge(t, "helmfile") + "' --file 'the bundle/helmfile.yaml' sync"
+	sync := "'" + sandboxtest.Judge(t, "helmfile") + "' --file 'the bundle/helmfile.yaml' sync"
 	s := newSite(t, sandboxtest.Shared(t))
 	server := s.serve(charttest.NewRepository, s.kiln("1.0.0", oldFirings), s.kiln("2.0.0", newFirings))
 	s.withManifests(server.URL, "1.0.0", "legacy: yes please")

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/sandbox/sandboxtest"
 )
 
 // awkward writes a recipe with every kind of release, whose names are as hostile as a bundle takes.
@@ -40,14 +41,14 @@ func TestScriptsPassShellcheckAndPassTextOn(t *testing.T) {
 			t.Errorf("helm was not given %s:\n%s", wanted, output)
 		}
 	}
-	s.run("'" + judge(t, "shellcheck") + "' 'the bundle'/deploy.sh 'the bundle'/*/*.sh")
+	s.run("'" + sandboxtest.Judge(t, "shellcheck") + "' 'the bundle'/deploy.sh 'the bundle'/*/*.sh")
 }
 
 func TestTerraformBundleIsFormatted(t *testing.T) {
 	t.Parallel()
 	s := awkward(t)
 	s.bundle("--deployer", "terraform", "--set", "overlay:enabled=false")
-	s.run("'" + judge(t, "tofu") + "' fmt -check -diff -recursive 'the bundle'")
+	s.run("'" + sandboxtest.Judge(t, "tofu") + "' fmt -check -diff -recursive 'the bundle'")
 }
 
 func TestArgoCDChartRendersTheSameApplications(t *testing.T) {

@@ -1,4 +1,4 @@
-package live
+package sandboxtest
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// judges are the programs that only the tests of bundles run, with their packages on conda-forge.
+// judges are the programs that only tests run, with their packages on conda-forge.
 var judges = map[string]string{"helmfile": "helmfile>=1", "shellcheck": "shellcheck", "tofu": "opentofu"}
 
 var fetchJudges = sync.OnceValues(func() (string, error) {
@@ -48,8 +48,9 @@ var fetchJudges = sync.OnceValues(func() (string, error) {
 	return prefix, os.WriteFile(done, nil, 0o600)
 })
 
-// judge returns the path of one of them. With neither it nor micromamba installed, the test is skipped.
-func judge(t *testing.T, name string) string {
+// Judge returns the path of helmfile, shellcheck or tofu.
+// With neither it nor micromamba installed, the test is skipped.
+func Judge(t testing.TB, name string) string {
 	t.Helper()
 	if path, err := exec.LookPath(name); err == nil {
 		return path
