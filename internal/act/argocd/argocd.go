@@ -33,7 +33,8 @@ func (Deployer) Installed(ctx context.Context, job *act.Job) (*act.Installed, er
 		}
 		installed.Version = o.Declared.Version
 	}
-	if app.isOperating() {
+	// One that heals itself syncs single objects again and again, for as long as it has a leftover that is kept.
+	if app.isOperating() && component.Get(o.Body, "operation", "sync", "resources") == nil {
 		installed.Unsettled = "Argo CD is syncing " + o.String()
 	}
 	for _, r := range app.resources() {
@@ -112,6 +113,9 @@ func (Deployer) RollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseC
 		}
 		if m.whyNotPinned() != "" && !o.Pins(m.to) {
 			return pin.GoBack(ctx, job, o, to)
+		}
+		if _, err := pin.Revert(ctx, job, to.Version); err != nil && !act.IsFailure(err) {
+			return act.Outcome{}, err
 		}
 		before, err := owner.TakeBack(ctx, job, to)
 		if err != nil {

@@ -32,6 +32,8 @@ func (m move) whyNotPinned() string {
 		return "it is pinned by a digest, which stile does not change"
 	case argocd.Sources(m.Body["spec"]) == nil:
 		return "it is hydrated from Git"
+	case m.Declared.NoChart != "" && !m.IsExact():
+		return "its revision is a ref of Git, and no version"
 	}
 	return ""
 }
@@ -48,13 +50,15 @@ func (m move) pass(ctx context.Context, wanted component.Object) (act.Outcome, e
 		})
 	}
 	now, then := application{m.Object}, application{wanted}
-	if now.isOperating() && !isSuspended(m.Object) && (!then.lastSyncFits() || now.phase() == "Terminating") {
+	hasChanges := !reflect.DeepEqual(wanted.Body["spec"], m.Body["spec"])
+	isOther := now.phase() == "Terminating" || !then.lastSyncFits() && (hasChanges || now.phase() == "Running")
+	if now.isOperating() && isOther && !isSuspended(m.Object) {
 		return m.awaitOther(ctx, now)
 	}
 	// A sync from before the step may have failed for what has been fixed since, or made what has been deleted.
 	again := !owner.HasAsked(m.job, m.purpose) && !now.isOperating() &&
 		(owner.FollowsFix(m.job) || now.lastSyncFits() && now.phase() != "Succeeded")
-	if again || isSuspended(m.Object) || !reflect.DeepEqual(wanted.Body["spec"], m.Body["spec"]) {
+	if again || isSuspended(m.Object) || hasChanges {
 		// One write, so that the old version is never applied over a fix.
 		if err := owner.Update(ctx, m.job, asking(application{resumed(wanted)})); err != nil {
 			return act.Outcome{}, err
