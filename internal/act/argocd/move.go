@@ -114,7 +114,8 @@ func syncing(app application) component.Object {
 
 func (m move) follow(ctx context.Context, app application) (act.Outcome, error) {
 	working := func(what string) (act.Outcome, error) { return act.Working("%s: %s", m.Owner, m.Words(what)), nil }
-	said, hasSynced := app.text("operationState", "message"), app.lastSyncFits() && m.isOurs(app, "operationState", "syncResult")
+	said := app.text("operationState", "message")
+	hasSynced := app.lastSyncFits() && m.isOurs(app, "operationState", "syncResult")
 	switch {
 	case app.isOperating():
 		return working(cmp.Or(said, "a sync is starting"))

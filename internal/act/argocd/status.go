@@ -121,7 +121,9 @@ func (a application) needsSync(prunes bool) bool {
 		return a.text("sync", "status") != "Synced"
 	}
 	all := a.resources()
-	return len(all) == 0 || slices.ContainsFunc(all, func(r resource) bool { return !r.isSynced && (prunes || !r.isLeftover) })
+	return len(all) == 0 || slices.ContainsFunc(all, func(r resource) bool {
+		return !r.isSynced && (prunes || !r.isLeftover)
+	})
 }
 
 func isWell(health string) bool { return health == "Healthy" || health == "Suspended" }

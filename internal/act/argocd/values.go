@@ -50,7 +50,9 @@ func withFields(o *owner.Owner, fields map[string]any) component.Object {
 }
 
 // withChanges returns an Application with an upgrade's changes other than its pin.
-func withChanges(ctx context.Context, job *act.Job, o *owner.Owner, upgrade v1alpha1.Upgrade) (component.Object, error) {
+func withChanges(
+	ctx context.Context, job *act.Job, o *owner.Owner, upgrade v1alpha1.Upgrade,
+) (component.Object, error) {
 	app := o.Object
 	if upgrade.ServerSide && o.Declared.Options.Apply != component.ServerSide {
 		options := slices.DeleteFunc(slices.Clone(gitops.List(app.Body, "spec", "syncPolicy", "syncOptions")),
@@ -80,7 +82,9 @@ func withChanges(ctx context.Context, job *act.Job, o *owner.Owner, upgrade v1al
 }
 
 // withValues edits a source's values in the form that it has them in, and drops the parameters that would win.
-func withValues(ctx context.Context, job *act.Job, helm map[string]any, changes v1alpha1.Values) (map[string]any, error) {
+func withValues(
+	ctx context.Context, job *act.Job, helm map[string]any, changes v1alpha1.Values,
+) (map[string]any, error) {
 	values, text := gitops.Map(helm, "valuesObject"), gitops.Text(helm, "values")
 	isText := values == nil && text != ""
 	var err error

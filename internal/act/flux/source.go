@@ -46,7 +46,8 @@ func (m move) hasArrived(ctx context.Context) (bool, error) {
 	}
 	artifact := gitops.Map(source.Body, "status", "artifact")
 	revision, _, _ := strings.Cut(gitops.Text(artifact, "revision"), "@")
-	return owner.IsVersion(cmp.Or(gitops.Text(artifact, "metadata", "org.opencontainers.image.version"), revision), m.to), nil
+	version := cmp.Or(gitops.Text(artifact, "metadata", "org.opencontainers.image.version"), revision)
+	return owner.IsVersion(version, m.to), nil
 }
 
 // chartSource returns the object whose artifact is the chart, or nil where that cannot be seen.
@@ -102,7 +103,8 @@ func (m move) awaitSource(ctx context.Context, source component.Object) (act.Out
 		gitops.Text(source.Body, "spec", "sourceRef", "kind") != "HelmRepository" {
 		return waiting, nil
 	}
-	repository, err := m.source(ctx, "HelmRepository", source.Namespace, gitops.Text(source.Body, "spec", "sourceRef", "name"))
+	repository, err := m.source(ctx, "HelmRepository", source.Namespace,
+		gitops.Text(source.Body, "spec", "sourceRef", "name"))
 	if repository == nil || repository.Annotation(requestedAt) == m.prefix() {
 		return waiting, err
 	}

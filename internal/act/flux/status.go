@@ -63,7 +63,8 @@ func (s status) newest() snapshot {
 // lastGood returns the newest revision that had a version deployed, or 0.
 func (s status) lastGood(version string) int32 {
 	for _, revision := range s.History {
-		if owner.IsVersion(revision.ChartVersion, version) && slices.Contains([]string{"deployed", "superseded"}, revision.Status) {
+		if owner.IsVersion(revision.ChartVersion, version) &&
+			slices.Contains([]string{"deployed", "superseded"}, revision.Status) {
 			return revision.Version
 		}
 	}
@@ -95,7 +96,8 @@ func (s status) failure(version string) string {
 		return ""
 	case released.Status == metav1.ConditionFalse && strings.HasSuffix(released.Reason, "Failed"):
 		cause = released.Message
-	case s.condition("TestSuccess").Status == metav1.ConditionFalse && s.condition("Ready").Status == metav1.ConditionFalse:
+	case s.condition("TestSuccess").Status == metav1.ConditionFalse &&
+		s.condition("Ready").Status == metav1.ConditionFalse:
 		cause = s.condition("TestSuccess").Message
 	case s.is("Stalled") || s.is("Remediated"):
 		return cmp.Or(stalled.Message, remediated.Message)

@@ -39,7 +39,9 @@ func withFields(release component.Object, fields map[string]any) component.Objec
 }
 
 // withChanges returns a HelmRelease with an upgrade's changes other than its pin. Secret values go into a Secret.
-func withChanges(ctx context.Context, job *act.Job, o *owner.Owner, upgrade v1alpha1.Upgrade) (component.Object, error) {
+func withChanges(
+	ctx context.Context, job *act.Job, o *owner.Owner, upgrade v1alpha1.Upgrade,
+) (component.Object, error) {
 	release := o.Object
 	if upgrade.ServerSide {
 		release = release.With("enabled", "spec", "upgrade", "serverSideApply")
@@ -94,7 +96,8 @@ func withSecret(
 			WithName(release.Name).WithUID(types.UID(gitops.Text(release.Body, "metadata", "uid"))))
 	from := gitops.List(release.Body, "spec", "valuesFrom")
 	if !slices.ContainsFunc(from, func(ref any) bool { return gitops.Text(ref, "name") == name }) {
-		release = release.With(append(slices.Clip(from), map[string]any{"kind": "Secret", "name": name}), "spec", "valuesFrom")
+		from = append(slices.Clip(from), map[string]any{"kind": "Secret", "name": name})
+		release = release.With(from, "spec", "valuesFrom")
 	}
 	return release, job.Client.Apply(ctx, secret, client.FieldOwner(ownapi.FieldManager), client.ForceOwnership)
 }

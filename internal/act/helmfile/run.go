@@ -111,7 +111,8 @@ func selector(c component.Component, namesakes []string) string {
 func lastWords(output string) string {
 	if i := strings.LastIndex(output, "STDERR:"); i >= 0 {
 		output, _, _ = strings.Cut(output[i+len("STDERR:"):], "COMBINED OUTPUT:")
-		return output
+		// Helm's warnings come before its error.
+		return output[strings.LastIndex(output, "\n  Error: ")+1:]
 	}
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	return strings.Join(lines[max(0, len(lines)-3):], "\n")

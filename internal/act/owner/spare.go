@@ -18,7 +18,9 @@ func Spare(ctx context.Context, job *act.Job, live component.Object) error {
 	// Argo CD's annotation lists other options too.
 	var options []string
 	if mark == component.ArgoKeep {
-		options = slices.DeleteFunc(live.AnnotationList(mark.Key), func(o string) bool { return strings.HasPrefix(o, "Prune=") })
+		options = slices.DeleteFunc(live.AnnotationList(mark.Key), func(o string) bool {
+			return strings.HasPrefix(o, "Prune=")
+		})
 	}
 	if err := Update(ctx, job, Annotated(live, mark.Key, strings.Join(append(options, mark.Value), ","))); err != nil {
 		return err
