@@ -23,7 +23,7 @@ const (
   - {repoURL: "file://FOLDER/remote.git", targetRevision: trunk, ref: values}
   - {repoURL: "CHARTS", chart: widget, targetRevision: 1.0.0, helm: {values: "size: 5\ncolour: green\n"}}
 `
-	selfHealing = "syncPolicy: {automated: {prune: true, selfHeal: true}}"
+	selfHealing = "syncPolicy: {automated: {prune: true, selfHeal: true}, retry: {limit: 1}}"
 )
 
 func application(spec string) string {
@@ -60,7 +60,7 @@ func (w *world) awaitArgoCD() {
 func eachPolicy(t *testing.T, test func(*testing.T, *world)) {
 	t.Parallel()
 	for name, spec := range map[string]string{
-		"by hand": oneSource, "automated": twoSources + "syncPolicy: {automated: {}}",
+		"by hand": oneSource, "automated": twoSources + "syncPolicy: {automated: {}, retry: {limit: 1}}",
 		"self-healing":         oneSource + selfHealing,
 		"by hand with sources": twoSources + "syncPolicy: {syncOptions: [CreateNamespace=true]}",
 	} {
@@ -144,14 +144,19 @@ func TestArgoCDFailureIsUndoneWithoutLosingAClaim(t *testing.T) {
 func TestArgoCDRollbackEndsASyncThatHangs(t *testing.T) {
 	t.Parallel()
 	w := underArgoCD(t, oneSource)
-	c := w.course("argocd", upgradeTo("3.0.0"))
-	_, err := c.until("upgrade", c.upgrade, func(act.Outcome) bool {
-		return w.field("ConfigMap", "settings", "data.version") == "3.0.0"
-	})
-	w.must(err)
-	c.goesOn("upgrade", c.reconciler().Suspend)
-	c.finishes("upgrade", c.rollBack)
-	w.runs("1.0.0")
+	for _, withFixes := range []bool{false, true} {
+		c := w.course("argocd", upgradeTo("3.0.0"))
+		_, err := c.until("upgrade", c.upgrade, func(act.Outcome) bool {
+			return w.field("ConfigMap", "settings", "data.version") == "3.0.0"
+		})
+		w.must(err)
+		c.goesOn("upgrade", c.reconciler().Suspend)
+		if withFixes {
+			c.finishes("upgrade", c.retreat)
+		}
+		c.finishes("upgrade", c.rollBack)
+		w.runs("1.0.0")
+	}
 }
 
 func TestArgoCDUnderAnApplicationSet(t *testing.T) {
@@ -172,6 +177,7 @@ func TestArgoCDUnderAnApplicationSet(t *testing.T) {
 	w.expect("Application", "widget", "spec.source.targetRevision", "1.0.0")
 	w.patch("Application", "widget", `{"spec": {"source": {"targetRevision": "1.1.0"}}}`)
 	c.finishes("upgrade", c.upgrade)
+	c.fails("upgrade", c.retreat, "set the version of widget back")
 	c.fails("upgrade", c.rollBack, "set the version of widget back to 1.0.0")
 }
 

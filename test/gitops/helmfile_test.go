@@ -104,6 +104,7 @@ func TestTerraformIsOnlyWaitedFor(t *testing.T) {
 	c.waits("upgrade", c.upgrade, "have Terraform bring widget to 1.1.0")
 	w.run("helm -n SITE upgrade widget CHARTS/widget-1.1.0.tgz")
 	c.finishes("upgrade", c.upgrade)
+	c.fails("upgrade", c.retreat, "stile does not run Terraform")
 	c.fails("upgrade", c.rollBack, "stile does not run Terraform")
 	c.waits("upgrade", c.deployer.Uninstall, "have Terraform remove widget")
 	w.history("1.0.0 1.1.0")

@@ -92,6 +92,9 @@ git -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m Co
 	w.prints(state, before)
 	w.expect("HelmRelease", "widget", "metadata.annotations", nil)
 
+	c.finishes("upgrade", c.retreat)
+	w.expect("HelmRelease", "widget", "spec.chart.spec.version", "1.0.0")
+	w.runs("1.1.0")
 	c.finishes("upgrade", c.rollBack)
 	w.runs("1.0.0")
 	w.prints("git -C remote.git diff trunk~2 trunk; git -C remote.git rev-list --count trunk", "4")
@@ -109,6 +112,7 @@ func TestPullRequestWaitsForTheMerge(t *testing.T) {
 	w.run("cd colleague; git pull -q origin " + branch + "; git push -q")
 	c.finishes("pin", editPin)
 	c.finishes("upgrade", c.upgrade)
+	c.fails("upgrade", c.retreat, "set the version of widget back")
 	c.fails("upgrade", c.rollBack, "set the version of widget back to 1.0.0 in "+pinFile)
 	w.runs("1.1.0")
 }

@@ -126,6 +126,12 @@ func (c *course) rollBack(ctx context.Context, job *act.Job) (act.Outcome, error
 
 func (c *course) reconciler() act.Reconciler { return c.deployer.(act.Reconciler) }
 
+// retreat is the suspension that comes before the fixes of a failed upgrade's way back.
+func (c *course) retreat(ctx context.Context, job *act.Job) (act.Outcome, error) {
+	job.Plan.Status.Steps = []v1alpha1.StepStatus{{ID: job.Step.ID, Phase: v1alpha1.RollingBack}}
+	return c.reconciler().Suspend(ctx, job)
+}
+
 func editPin(ctx context.Context, job *act.Job) (act.Outcome, error) {
 	return pin.Edit(ctx, job, *job.Step.Action.EditPin)
 }

@@ -8,7 +8,7 @@ import "testing"
 const apply = "stile apply -n SITE --name SITE --settle 0s --yes "
 
 func TestStoryOfFlux(t *testing.T) {
-	w := underFlux(t, layouts["template"], "upgrade: {timeout: 20s}")
+	w := underFlux(t, layouts["template"], "upgrade: {timeout: 45s}")
 	w.exits(0, apply+"--to widget@1.1.0 --set colour=blue")
 	w.runs("1.1.0")
 	w.expect("ConfigMap", "settings", "data.colour", "blue")
@@ -30,7 +30,7 @@ func TestStoryOfArgoCD(t *testing.T) {
 }
 
 func TestStoryOfACommit(t *testing.T) {
-	w, _ := fluxFromGit(t, "upgrade: {timeout: 20s}")
+	w, _ := fluxFromGit(t, "upgrade: {timeout: 45s}")
 	const commit = apply + "--repo checkout --via commit "
 	w.exits(5, commit+"--to widget@3.0.0", "Helm upgrade failed")
 	w.runs("1.0.0")

@@ -7,6 +7,7 @@ import (
 
 	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/act/owner"
+	"stile.dev/stile/internal/act/pin"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/inventory/gitops"
 )
@@ -27,27 +28,46 @@ func (Deployer) Suspend(ctx context.Context, job *act.Job) (act.Outcome, error) 
 				return suspendedByOthers(o.Object), err
 			}
 		}
-		app, name := application{o.Object}, o.String()
+		back := owner.Retreat(job)
+		if back == nil {
+			return suspend(ctx, job, o)
+		}
+		m, app := move{job: job, Owner: o, purpose: owner.RollingBack}, application{o.Object}
 		switch {
-		case isSuspendedByOthers(o.Object) || isSuspended(o.Object) && !app.isOperating():
-			return act.Done("%s is suspended", name), nil
-		case isSuspended(o.Object): // a sync has slipped in, and would be frozen half way
-			return act.Working("Argo CD is syncing %s", name), owner.Update(ctx, job, resumed(o.Object))
-		case app.isOperating():
-			return act.Waiting("Argo CD is syncing %s", name), nil
+		case isSuspendedByOthers(o.Object):
+			return suspendedByOthers(o.Object), nil
+		case app.phase() == "Running" && !isSuspended(o.Object):
+			return m.awaitOther(ctx, app)
 		}
-		switch set, err := wipingSet(ctx, job, o.Object); {
-		case err != nil:
-			return act.Outcome{}, err
-		case set != "" && !app.healsItself():
-			return act.Done("%s does not heal itself, so it syncs only for a new revision", name), nil
-		case set != "":
-			return act.Waiting("%s heals itself, and the ApplicationSet %s would undo its suspension: "+
-				"add %s and %s to the set's spec.preservedFields.annotations", name, set, skipReconcile, owner.SuspendedBy), nil
+		outcome, err := suspend(ctx, job, o)
+		if outcome.Done && m.whyNotPinned() != "" && !o.Pins(back.Version) {
+			return pin.GoBack(ctx, job, o, *back)
 		}
-		marked := owner.Annotated(owner.Annotated(o.Object, skipReconcile, "true"), owner.SuspendedBy, job.Plan.Name)
-		return act.Working("suspending %s", name), owner.Update(ctx, job, marked)
+		return outcome, err
 	})
+}
+
+func suspend(ctx context.Context, job *act.Job, o *owner.Owner) (act.Outcome, error) {
+	app, name := application{o.Object}, o.String()
+	switch {
+	case isSuspendedByOthers(o.Object) || isSuspended(o.Object) && !app.isOperating():
+		return act.Done("%s is suspended", name), nil
+	case isSuspended(o.Object): // a sync has slipped in, and would be frozen half way
+		return act.Working("Argo CD is syncing %s", name), owner.Update(ctx, job, resumed(o.Object))
+	case app.isOperating():
+		return act.Waiting("Argo CD is syncing %s", name), nil
+	}
+	switch set, err := wipingSet(ctx, job, o.Object); {
+	case err != nil:
+		return act.Outcome{}, err
+	case set != "" && !app.healsItself():
+		return act.Done("%s does not heal itself, so it syncs only for a new revision", name), nil
+	case set != "":
+		return act.Waiting("%s heals itself, and the ApplicationSet %s would undo its suspension: "+
+			"add %s and %s to the set's spec.preservedFields.annotations", name, set, skipReconcile, owner.SuspendedBy), nil
+	}
+	marked := owner.Annotated(owner.Annotated(o.Object, skipReconcile, "true"), owner.SuspendedBy, job.Plan.Name)
+	return act.Working("suspending %s", name), owner.Update(ctx, job, marked)
 }
 
 // wipingSet names the ApplicationSet that would take the annotations of a suspension off again, if there is one.

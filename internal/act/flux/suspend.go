@@ -5,6 +5,7 @@ import (
 
 	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/act/owner"
+	"stile.dev/stile/internal/act/pin"
 	"stile.dev/stile/internal/component"
 )
 
@@ -22,7 +23,19 @@ func (Deployer) Suspend(ctx context.Context, job *act.Job) (act.Outcome, error) 
 				return act.Waiting("%s", obstacle), err
 			}
 		}
-		return suspend(ctx, job, o.Object)
+		outcome, err := suspend(ctx, job, o.Object)
+		if back := owner.Retreat(job); back != nil && outcome.Done {
+			m := move{job: job, Owner: o, to: back.Version}
+			if isSuspendedByOthers(o.Object) {
+				return suspendedByOthers(o.Object), nil
+			}
+			if arrived, err := m.hasArrived(ctx); err != nil {
+				return act.Outcome{}, err
+			} else if !arrived && !m.mayPin() {
+				return pin.GoBack(ctx, job, o, *back)
+			}
+		}
+		return outcome, err
 	})
 }
 

@@ -56,11 +56,26 @@ func (d Deployer) RollBack(ctx context.Context, job *act.Job, to v1alpha1.Releas
 	}
 	outcome := await(job, installed, to.Version)
 	if !outcome.Done && job.Step.Action.RollBack == nil {
-		return act.Outcome{}, act.Fail("stile does not run %s: set the version of %s back to %s, and apply that",
-			title(job), job.Component.Name, to.Version)
+		return act.Outcome{}, noWayBack(job, to)
 	}
 	return outcome, nil
 }
+
+func noWayBack(job *act.Job, to v1alpha1.ReleaseCheckpoint) error {
+	return act.Fail("stile does not run %s: set the version of %s back to %s, and apply that",
+		title(job), job.Component.Name, to.Version)
+}
+
+// Suspend suspends nothing. It ends the way back of a failed upgrade before a fix has deleted anything for it.
+func (Deployer) Suspend(_ context.Context, job *act.Job) (act.Outcome, error) {
+	if back := owner.Retreat(job); back != nil {
+		return act.Outcome{}, noWayBack(job, *back)
+	}
+	return act.Done(""), nil
+}
+
+// Resume has nothing to undo.
+func (Deployer) Resume(context.Context, *act.Job) (act.Outcome, error) { return act.Done(""), nil }
 
 // Uninstall waits until the stored release is gone.
 func (d Deployer) Uninstall(ctx context.Context, job *act.Job) (act.Outcome, error) {

@@ -42,6 +42,15 @@ func Joined(job *act.Job) *v1alpha1.Upgrade {
 	return nil
 }
 
+// Retreat returns where a failed upgrade is going back to, or nil. The fixes of its way back follow a suspension, and
+// must not delete anything for a rollback that cannot be made.
+func Retreat(job *act.Job) *v1alpha1.ReleaseCheckpoint {
+	if job.Plan.Status.Of(job.Step.ID).Phase != v1alpha1.RollingBack {
+		return nil
+	}
+	return job.Checkpoint.Release
+}
+
 // FollowsFix reports whether a fix may have deleted something that only the deployer's next apply makes again.
 func FollowsFix(job *act.Job) bool {
 	if upgrade := job.Step.Action.Upgrade; upgrade != nil && len(upgrade.WayBack.Fixes) > 0 {
