@@ -62,6 +62,7 @@ func omissions(planned planning.Planned) map[string]string {
 			if strings.HasPrefix(step.ID, step.Component) && strings.HasSuffix(step.ID, "-hand-over") {
 				omitted[step.ID] = "stile sends what the deployer would."
 			}
+		case step.Component == "":
 		case !slices.ContainsFunc(planned.Hops, func(hop *component.Change) bool { return !hop.Idle && isOf(hop, c) }):
 			omitted[step.ID] = "Its component does not move, so the sandbox does not have it."
 		}
