@@ -64,5 +64,5 @@ until grep -q 'still at work' second; do kill -0 $! || { cat second; exit 1; }; 
 touch go; wait $! || { cat second; exit 1; }; cat first second`)
 	w.runs("2.0.0")
 	w.expect("ConfigMap", "settings", "data.colour", "staging")
-	w.prints("git -C checkout status --short; helm list -q -n SITE-other", "M helmfile.yaml.gotmpl")
+	w.prints("git -C checkout status --short; helm list -q -n SITE-other", "M helmfile.yaml.gotmpl\n M hook.sh")
 }

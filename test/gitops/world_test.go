@@ -107,7 +107,9 @@ func (w *world) installCRDs() {
 	cluster, err := deploy.NewCluster(w.box.Config())
 	w.must(err)
 	files, err := filepath.Glob(filepath.Join(*crdFolder, "*.yaml"))
-	w.must(err)
+	if err != nil || len(files) == 0 {
+		w.Fatalf("%s has no CRDs", *crdFolder)
+	}
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		w.must(err)
