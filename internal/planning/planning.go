@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -133,6 +134,9 @@ func (r *reading) input(ctx context.Context, report assess.Report) (plan.Input, 
 		r.skipped = append(r.skipped, strings.TrimPrefix(skip.File+": "+skip.Cause, ": "))
 	}
 	for _, a := range report.Components {
+		if r.isRepeat(a.Change) {
+			continue
+		}
 		move, err := r.move(ctx, a)
 		if err != nil {
 			return in, err
@@ -144,6 +148,12 @@ func (r *reading) input(ctx context.Context, report assess.Report) (plan.Input, 
 	}
 	in.Skipped = r.skipped
 	return in, ctx.Err()
+}
+
+// isRepeat reports whether two charts that the user named are one, with the same values. A check takes that for a move.
+func (r *reading) isRepeat(c *component.Change) bool {
+	return r.request.Direct && !c.Idle && r.target.Live == nil && c.Analysed() && c.New.Chart.Digest != "" &&
+		c.Old.Chart.Digest == c.New.Chart.Digest && reflect.DeepEqual(c.From.Values, c.To.Values)
 }
 
 func (r *reading) move(ctx context.Context, a assess.Assessment) (move plan.Move, err error) {
