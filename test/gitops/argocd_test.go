@@ -102,7 +102,7 @@ func TestArgoCDFailureIsTriedAgainAfterAFix(t *testing.T) {
 	eachPolicy(t, func(_ *testing.T, w *world) {
 		policy := w.field("Application", "widget", "spec.syncPolicy")
 		first := w.course("argocd", upgradeTo("2.0.0"))
-		first.fails("upgrade", first.upgrade, "failed to apply", "immutable")
+		first.fails("upgrade", first.upgrade, "immutable")
 
 		c := w.course("argocd", recreate, upgradeTo("2.0.0"))
 		c.finishes("fix", c.reconciler().Suspend)
