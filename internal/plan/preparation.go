@@ -23,14 +23,19 @@ func Preparation(whole *v1alpha1.UpdatePlan) (part *v1alpha1.UpdatePlan, later [
 		Namespace: whole.Namespace, Name: whole.Name + "-prepare", Annotations: whole.DeepCopy().Annotations,
 	}}
 	part.Spec.Steps = nil
+	// A step that names no component comes before the merge if it comes before any first edit.
+	firstEdits := map[string]int{}
 	for i, step := range steps {
-		edit := slices.IndexFunc(steps, func(s v1alpha1.Step) bool {
-			return s.Component == step.Component && s.Action.EditPin != nil
-		})
+		if _, known := firstEdits[step.Component]; !known && step.Action.EditPin != nil {
+			firstEdits[step.Component], firstEdits[""] = i, i
+		}
+	}
+	for i, step := range steps {
+		edit, edits := firstEdits[step.Component]
 		switch manual := step.Action.Manual; {
-		case i < edit, manual != nil && (manual.Blocks || step.Component == ""):
+		case i < edit, manual != nil && manual.Blocks:
 			part.Spec.Steps = append(part.Spec.Steps, *step.DeepCopy())
-		case edit >= 0 && step.Action.Fix != v1alpha1.Fix{}:
+		case edits && step.Action.Fix != v1alpha1.Fix{}:
 			later = append(later, step.Name)
 		}
 	}
