@@ -12,6 +12,7 @@ import (
 	"stile.dev/stile/internal/crd"
 	"stile.dev/stile/internal/inventory"
 	"stile.dev/stile/internal/manifest"
+	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/report"
 	"stile.dev/stile/internal/yamlfile"
 )
@@ -19,17 +20,25 @@ import (
 func newCRDs() *cobra.Command {
 	var access accessFlags
 	var values valueFlags
+	var own bool
 	cmd := &cobra.Command{
 		Use:   "crds SOURCE [NAME|GROUP]...",
 		Short: "Print CRDs of a chart, for kubectl apply",
 		Long: `Print the CRDs of a chart or of rendered objects, so that they can be applied
 ahead of an upgrade. With no names, it prints those that the chart installs with
 your values. A name is a CRD's or an API group's, and is looked for in the crds/
-of every subchart, then among the templates.`,
+of every subchart, then among the templates.
+
+With --own it takes no source, and prints stile's own CRDs by their plurals.`,
 		Example: `  stile crds oci://registry.example.com/charts/kiln@1.2.0 firings.example.org |
-    kubectl apply --server-side --force-conflicts -f -`,
+    kubectl apply --server-side --force-conflicts -f -
+
+  stile crds --own nodegroups | kubectl apply --server-side -f -`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, arguments []string) error {
+			if own {
+				return printOwnCRDs(cmd, arguments)
+			}
 			s, err := access.open(cmd)
 			if err != nil {
 				return err
@@ -61,10 +70,25 @@ of every subchart, then among the templates.`,
 			return nil
 		},
 	}
+	cmd.Flags().BoolVar(&own, "own", false, "print stile's own CRDs, such as nodegroups and updateplans")
 	values.add(cmd)
 	_ = cmd.Flags().MarkHidden("to-values") // it exists
 	access.addForCharts(cmd)
 	return cmd
+}
+
+func printOwnCRDs(cmd *cobra.Command, plurals []string) error {
+	for _, plural := range plurals {
+		definition, err := ownapi.CRD(plural)
+		if err != nil {
+			return fmt.Errorf("stile has no CRD whose plural is %q", plural)
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), "---")
+		if err := report.YAML(cmd.OutOrStdout(), definition.Object); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // findCRDs renders the chart only where crds/ does not answer, since a chart may not render without values.

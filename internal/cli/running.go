@@ -20,6 +20,7 @@ import (
 	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/report"
 	"stile.dev/stile/internal/run"
+	"stile.dev/stile/internal/status"
 )
 
 // runFlags are those of the commands that run a plan's steps.
@@ -122,7 +123,8 @@ func (r *running) print(plan *v1alpha1.UpdatePlan) error {
 	plan = plan.DeepCopy()
 	plan.APIVersion, plan.Kind, plan.ManagedFields = v1alpha1.GroupVersion.String(), "UpdatePlan", nil
 	return r.output.print(r.cmd, plan, func(w io.Writer, t report.Terminal) error {
-		return report.PlanStatus(w, plan, time.Now(), t)
+		facts := status.Facts{Plans: []*v1alpha1.UpdatePlan{plan}, OnlyPlans: true, Vacant: plan.Spec.ServiceAccountName == ""}
+		return report.Status(w, status.Of(facts, time.Now()), t)
 	})
 }
 

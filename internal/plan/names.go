@@ -108,7 +108,11 @@ func (p *planner) sideNames() (source, target string) {
 	}
 	source, target = nameOfAll(before), nameOfAll(after)
 	if facts := p.Input.Cluster; facts.KubeVersion != facts.ToKubeVersion || len(p.Nodes) > 0 {
-		source = strings.TrimSuffix("kubernetes-"+minorOf(facts.KubeVersion)+","+source, ",")
+		old := "kubernetes-" + minorOf(facts.KubeVersion)
+		if minorOf(facts.KubeVersion) == minorOf(facts.ToKubeVersion) {
+			old = "older-nodes"
+		}
+		source = strings.TrimSuffix(old+","+source, ",")
 		target = strings.TrimSuffix("kubernetes-"+minorOf(facts.ToKubeVersion)+","+target, ",")
 	}
 	return source, target

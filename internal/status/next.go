@@ -81,7 +81,9 @@ func advise(plan *v1alpha1.UpdatePlan, p *Plan, i int, offer func(purpose, verb 
 // hasChanged reports whether a plan that has ended leaves anything otherwise than it found it.
 func hasChanged(plan *v1alpha1.UpdatePlan) bool {
 	return slices.ContainsFunc(plan.Status.Steps, func(s v1alpha1.StepStatus) bool {
-		return s.StartedAt != nil && (s.Failure == nil || s.Failure.Rollback != v1alpha1.RollbackSucceeded)
+		i := plan.Spec.StepIndex(s.ID)
+		return s.StartedAt != nil && (s.Failure == nil || s.Failure.Rollback != v1alpha1.RollbackSucceeded) &&
+			i >= 0 && plan.Spec.Steps[i].Action.UpdateNodes == nil && plan.Spec.Steps[i].Action.Manual == nil
 	})
 }
 
