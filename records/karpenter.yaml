@@ -87,21 +87,37 @@ transitions:
         expression: >-
           !has(object.metadata.annotations) ||
           !('compatibility.karpenter.sh/v1beta1-kubelet-conversion' in object.metadata.annotations)
+      - id: node-class-named
+        description: Every NodePool's nodeClassRef has a group and a kind.
+        apiVersion: karpenter.sh/v1
+        kind: NodePool
+        expression: >-
+          has(object.spec.template.spec.nodeClassRef.group) && object.spec.template.spec.nodeClassRef.group != '' &&
+          has(object.spec.template.spec.nodeClassRef.kind) && object.spec.template.spec.nodeClassRef.kind != ''
+      - id: only-v1-stored
+        description: Karpenter's CRDs list only v1 as stored.
+        apiVersion: apiextensions.k8s.io/v1
+        kind: CustomResourceDefinition
+        expression: >-
+          !(object.spec.group in ['karpenter.sh', 'karpenter.k8s.aws']) || !('v1beta1' in object.status.storedVersions)
     stepsByDeployer:
       - steps:
           - id: move-to-v1
             description: Move your manifests to v1, with group and kind in every nodeClassRef.
             when: before
+            settledBy: [node-class-named, crd-version-unserved]
           - id: move-kubelet
             description: Copy each NodePool's kubelet settings to its EC2NodeClass, then remove the annotation.
             reason: In the other order, the nodes drift and are replaced.
             when: before
+            settledBy: [kubelet-migrated]
           - id: check-stored-versions
             description: Run 1.0.6 or later until the three CRDs list only v1 as stored.
             run: >-
               kubectl get crd nodepools.karpenter.sh nodeclaims.karpenter.sh ec2nodeclasses.karpenter.k8s.aws
               -o custom-columns=NAME:.metadata.name,STORED:.status.storedVersions
             when: before
+            settledBy: [only-v1-stored]
 notes:
   - at: 1.6.0
     summary: Open capacity reservations are only used where an EC2NodeClass selects them, and are billed either way.

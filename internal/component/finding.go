@@ -38,6 +38,8 @@ type Finding struct {
 	Irreversible string `json:"-"`
 	// Unused says that it would be worse if Object, a CRD, had any objects.
 	Unused bool `json:"-"`
+	// Version is the one that a chart's upgrade note is about, where it names one.
+	Version string `json:"-"`
 	// Pods is how many pods restart, for the restart hazard.
 	Pods int `json:"-"`
 }
@@ -61,5 +63,7 @@ type Step struct {
 	When When   `json:"when,omitempty"`
 	// Deployers names those that a record's step is for, where the steps of every deployer are shown.
 	Deployers []Deployer `json:"deployers,omitempty"`
-	Fix       Fix        `json:"-"`
+	// SettledBy names the checks and hazards that find every cluster in which a record's step has yet to be taken.
+	SettledBy []string `json:"-"`
+	Fix       Fix      `json:"-"`
 }

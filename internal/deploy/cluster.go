@@ -130,13 +130,23 @@ func (c *Cluster) NearestResource(ref component.Ref) (dynamic.ResourceInterface,
 
 // Get returns a live object, or nil where there is none or its kind is not served.
 func (c *Cluster) Get(ctx context.Context, ref component.Ref) (*component.Object, error) {
+	live, err := c.get(ctx, ref)
+	// The kind may have come since discovery, or its version gone.
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
+		c.mapper.Reset()
+		live, err = c.get(ctx, ref)
+	}
+	return live, ignoreAbsence(err)
+}
+
+func (c *Cluster) get(ctx context.Context, ref component.Ref) (*component.Object, error) {
 	resource, err := c.NearestResource(ref)
 	if err != nil {
-		return nil, ignoreAbsence(err)
+		return nil, err
 	}
 	live, err := resource.Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil {
-		return nil, ignoreAbsence(err)
+		return nil, err
 	}
 	return new(manifest.New(live.Object, "")), nil
 }

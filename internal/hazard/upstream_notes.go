@@ -23,7 +23,7 @@ or of something to do first, and a note otherwise. Read it: it may tell of what 
 		}
 		for _, section := range releasenotes.Crossed(c.New.Chart, from, to) {
 			finding := note(component.Ref{}, section.File, "%s, under %q: %s", section.File, section.Title, excerpt(section.Gist))
-			if section.Urgent {
+			if finding.Version = section.Version; section.Urgent {
 				finding.Severity, finding.Headline = component.Warning, "read the chart's upgrade notes"
 				finding.Steps = steps(remedy.Advice("read-notes", fmt.Sprintf("Read %s in the new chart.", section.File)))
 			}

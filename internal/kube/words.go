@@ -138,3 +138,6 @@ func Why(err error) string {
 	}
 	return Censor{}.Clean(err.Error())
 }
+
+// NoEgress is part of the error of a sandbox's API server whenever it was kept from dialling an address.
+const NoEgress = "sandbox-dials-nothing"

@@ -84,6 +84,7 @@ func (l *leg) recordChores() (chores []*chore) {
 	upgraded := false
 	for _, step := range r.Steps {
 		switch {
+		case l.settled(step):
 		case step.When == "" && step.ID == "upgrade":
 			upgraded = true
 		case step.When == component.After || step.When == "" && upgraded:

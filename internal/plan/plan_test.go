@@ -8,6 +8,7 @@ import (
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/assess"
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/hazard"
 	"stile.dev/stile/internal/record"
 )
 
@@ -232,4 +233,40 @@ func TestNames(t *testing.T) {
 	twin := change("kiln", objects(), objects())
 	twin.From.Namespace, twin.To.Namespace = "other", "other"
 	same(t, sketch(made(t, inputOf(in.Moves[0].Change, twin), Options{})), "kiln-apps-upgrade kiln-other-upgrade")
+}
+
+func TestTheClusterSettlesARecordsStep(t *testing.T) {
+	records, err := record.Load("testdata/settled")
+	if err != nil {
+		t.Fatal(err)
+	}
+	notes := "## Upgrading\n\n### To 1.1.0\n\nYou must cool the kilns first.\n"
+	failed := hazard.FailedCheck("kilns-cold", "No Kiln fires.", component.Sample{Count: 1, Names: []string{"big"}})
+	for name, test := range map[string]struct {
+		live   *component.Live
+		notes  string
+		failed []component.Finding
+		want   string
+	}{
+		"the check holds":       {&component.Live{}, notes, nil, "kiln-upgrade"},
+		"no cluster":            {nil, notes, nil, "kiln-before kiln-upgrade"},
+		"something is not seen": {&component.Live{Skipped: []string{"the Kilns"}}, notes, nil, "kiln-before kiln-upgrade"},
+		"the check fails":       {&component.Live{}, notes, []component.Finding{failed}, "kiln-incompatible kiln-before kiln-upgrade"},
+		"a note that the record lacks": {
+			&component.Live{}, strings.Replace(notes, "1.1.0", "1.0.5", 1), nil, "kiln-upstream-notes kiln-upgrade",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := change("kiln", objects(), objects())
+			c.From.Version, c.To.Version, c.Live = "1.0.0", "1.1.0", test.live
+			c.New.Chart.Documents = []component.Document{{Name: "README.md", Text: test.notes}}
+			in := inputOf(c)
+			in.Moves[0].Hops[0].Assessment = assess.Assess(assess.Input{Change: c, Record: records.For(*c.To), FailedChecks: test.failed})
+			p := made(t, in, Options{})
+			same(t, sketch(p), test.want)
+			if checks := stepOf(t, p, "kiln-upgrade").Checks; len(checks) != 1 {
+				t.Errorf("the gate has the checks %v", checks)
+			}
+		})
+	}
 }

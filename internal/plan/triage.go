@@ -2,8 +2,10 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/record"
 )
 
 // Work is what the findings of a hop come to.
@@ -32,6 +34,8 @@ func (l *leg) triage() (w work) {
 			// To accept a conflict is to choose the chart's value.
 			w.forceConflicts = w.forceConflicts || hasFix(finding, component.ForceConflicts)
 			continue
+		case finding.Severity != component.Note && l.digested(finding):
+			w.advice = add(w.advice, finding.Message)
 		case finding.Severity != component.Note:
 			w.take(finding, func(f component.Fix) component.FixKind { return l.meaning(finding, f) }, l.vouchedFor())
 		}
@@ -47,6 +51,24 @@ func (l *leg) triage() (w work) {
 	}
 	w.chores = append(w.chores, l.recordChores()...)
 	return w
+}
+
+// digested reports whether a finding is a chart's upgrade note for which the record has steps, which speak for it.
+func (l *leg) digested(finding component.Finding) bool {
+	return l.Record.Verdict == component.Manual &&
+		slices.ContainsFunc(l.Record.Crossed, func(t *record.Transition) bool {
+			return t.Verdict == component.Manual && t.IsAt(finding.Version)
+		})
+}
+
+// settled reports whether the cluster shows that a record's step asks for nothing. What its hazards find has steps
+// of its own, and its checks stand at the gate.
+func (l *leg) settled(step component.Step) bool {
+	return len(step.SettledBy) > 0 && l.Change.Live != nil && len(l.Change.Live.Skipped) == 0 &&
+		!slices.ContainsFunc(l.Findings, func(f component.Finding) bool {
+			check, isCheck := strings.CutPrefix(f.Field, "checks.")
+			return isCheck && !f.Accepted && slices.Contains(step.SettledBy, check)
+		})
 }
 
 func (l *leg) vouchedFor() bool { return l.Record.Verdict == component.Safe }

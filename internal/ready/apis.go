@@ -3,6 +3,7 @@ package ready
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/kube"
 )
 
 // established holds, by UID and resource version, the conversion Service of each CRD that was found served. A CRD can
@@ -74,7 +76,9 @@ func (r *reader) apiService(ctx context.Context, ref component.Ref) (string, err
 	ref, into := blank(ref)
 	return examine(ctx, r, ref, into, func(_ context.Context, service *unstructured.Unstructured) (string, error) {
 		for _, condition := range component.At[[]any](service.Object, "status", "conditions") {
-			if c := component.TextMap(condition); c["type"] == "Available" && c["status"] == "True" {
+			// The API server dials only once the Service has endpoints, and a sandbox lets it get no further.
+			if c := component.TextMap(condition); c["type"] == "Available" &&
+				(c["status"] == "True" || strings.Contains(c["message"], kube.NoEgress)) {
 				return "", nil
 			} else if c["type"] == "Available" {
 				return because("is not Available", c["message"]), nil

@@ -102,3 +102,6 @@ func (t *Transition) name() string {
 	}
 	return t.To.floor.version.String()
 }
+
+// IsAt reports whether the transition's boundary is a version.
+func (t *Transition) IsAt(version string) bool { return t.name() == version }

@@ -90,6 +90,7 @@ type Step struct {
 	Reason      string         `yaml:"reason,omitempty"`
 	Run         string         `yaml:"run,omitempty" only:"stile"`
 	When        component.When `yaml:"when,omitempty" only:"stile" oneOf:"before after"`
+	SettledBy   []string       `yaml:"settledBy,omitempty,flow" only:"stile"`
 }
 
 // A Hook is a migration manifest that AICR applies by itself. For stile it is a step.

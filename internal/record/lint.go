@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/hazard"
 )
 
 // A LintReport is every problem of some records. No list in it is nil.
@@ -143,6 +144,15 @@ func (l *linter) lintTransition(t *Transition) {
 	for _, check := range t.Checks {
 		l.lintID(check.place, check.ID, ids)
 		l.lintCheck(check)
+	}
+	for _, group := range t.StepsByDeployer {
+		for _, step := range group.Steps {
+			for _, id := range step.SettledBy {
+				if !ids[id] && !hazard.Known(id) {
+					l.fault(step.lineOf("settledBy"), ruleValue, "%q is neither a check of this transition nor a hazard", id)
+				}
+			}
+		}
 	}
 }
 

@@ -42,6 +42,7 @@ func (c *Claim) steps(deployer component.Deployer) []component.Step {
 		for _, s := range group.Steps {
 			steps = append(steps, component.Step{
 				ID: s.ID, Description: s.Description, Reason: s.Reason, Run: s.Run, When: s.When, Deployers: deployers,
+				SettledBy: s.SettledBy,
 			})
 		}
 	}

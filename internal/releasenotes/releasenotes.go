@@ -15,6 +15,8 @@ import (
 // A Section is one passage on a version that a move crosses.
 type Section struct {
 	File, Title string
+	// Version is the one that it is about. It is empty for the annotation.
+	Version string
 	// Gist is the paragraph that makes the section urgent, or else its first. It is Markdown.
 	Gist string
 	// Urgent says that it speaks of breakage, or of something to do first.
@@ -37,10 +39,11 @@ var (
 func Crossed(chart component.ChartInfo, from, to *semver.Version) (sections []Section) {
 	for _, document := range chart.Documents {
 		for _, part := range split(document) {
-			if !crosses(part.title, from, to) || len(part.paragraphs) == 0 {
+			at := boundaryOf(part.title)
+			if !from.LessThan(at) || to.LessThan(at) || len(part.paragraphs) == 0 {
 				continue
 			}
-			section := Section{File: document.Name, Title: plainTitle(part.title), Gist: part.paragraphs[0]}
+			section := Section{File: document.Name, Title: plainTitle(part.title), Version: at.String(), Gist: part.paragraphs[0]}
 			gist := slices.IndexFunc(part.paragraphs, func(text string) bool { return isUrgent(text, part.onUpgrading) })
 			if section.Urgent = gist >= 0; section.Urgent {
 				section.Gist = strings.Join(part.paragraphs[gist:min(gist+2, len(part.paragraphs))], " ")

@@ -86,8 +86,8 @@ func topic(file string, headings []heading) (upgrading, changes bool) {
 	return upgrading || changes && !inChangelog, changes
 }
 
-// crosses reports whether a heading such as "To 7.0.0", "From 61.x to 62.x" or "From 2.x" is on the move.
-func crosses(title string, from, to *semver.Version) bool {
+// boundaryOf returns the version that a heading such as "To 7.0.0", "From 61.x to 62.x" or "From 2.x" is about.
+func boundaryOf(title string) *semver.Version {
 	matches := version.FindAllStringSubmatch(title, -1)
 	last := matches[len(matches)-1]
 	if !onlyOrigin.MatchString(title) && !strings.Contains(title, " to ") && !strings.Contains(title, ">") {
@@ -109,5 +109,5 @@ func crosses(title string, from, to *semver.Version) bool {
 			boundary = boundary.IncMajor()
 		}
 	}
-	return from.LessThan(&boundary) && !to.LessThan(&boundary)
+	return &boundary
 }

@@ -14,6 +14,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"stile.dev/stile/internal/kube"
 )
 
 const loopback = "127.0.0.1"
@@ -33,9 +35,6 @@ const (
 	egressHeader = "apiVersion: apiserver.k8s.io/v1beta1\nkind: EgressSelectorConfiguration\negressSelections:\n"
 	closedRoute  = "- {name: %s, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %s}}}}\n"
 )
-
-// NoEgress is part of the API server's error whenever it was kept from dialling an address.
-const NoEgress = "sandbox-dials-nothing"
 
 func (s *Sandbox) startAPIServer(ctx context.Context) (err error) {
 	s.options.report("Starting kube-apiserver from " + s.programs.Origin)
@@ -81,9 +80,9 @@ func (s *Sandbox) serverFlags() []string {
 }
 
 func (s *Sandbox) writePolicies() ([]string, error) {
-	egress := egressHeader + fmt.Sprintf(closedRoute, "cluster", NoEgress)
+	egress := egressHeader + fmt.Sprintf(closedRoute, "cluster", kube.NoEgress)
 	if !s.options.Webhooks {
-		egress += fmt.Sprintf(closedRoute, "controlplane", NoEgress)
+		egress += fmt.Sprintf(closedRoute, "controlplane", kube.NoEgress)
 	}
 	flags := []string{"--egress-selector-config-file=" + s.path("egress.yaml")}
 	err := os.WriteFile(s.path("egress.yaml"), []byte(egress), 0o600)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/sandbox"
 	"stile.dev/stile/internal/sandbox/sandboxtest"
 )
@@ -79,13 +80,13 @@ func TestTheServerDialsNoAddressThatAnObjectNames(t *testing.T) {
 	mustKubectl(t, admin, "", "wait", "crd/dials.example.org", "--for=condition=Established", "--timeout=2m")
 	output, _ := kubectl(t, admin, `{"apiVersion": "example.org/v2", "kind": "Dial", "metadata": {"name": "a"}}`,
 		"create", "--validate=false", "-f", "-")
-	if !strings.Contains(output, sandbox.NoEgress) {
+	if !strings.Contains(output, kube.NoEgress) {
 		t.Errorf("conversion: %s", output)
 	}
 	mustKubectl(t, admin, "", "wait", "apiservice/v1.far.example.org", "--timeout=2m",
 		"--for=jsonpath={.status.conditions[0].reason}=FailedDiscoveryCheck")
 	if output := mustKubectl(t, admin, "", "get", "apiservice/v1.far.example.org", "-oyaml"); !strings.Contains(output,
-		sandbox.NoEgress) {
+		kube.NoEgress) {
 		t.Errorf("aggregation: %s", output)
 	}
 	mustKubectl(t, admin, "", "delete", "apiservice/v1.far.example.org")
