@@ -167,7 +167,7 @@ func (r *rig) leaderIsKilled() {
 	r.addPool("red", 2, map[string]string{"pool": "red"})
 	r.addPool("grey", 1, nil)
 	r.create(nodeGroup("red", "updater: "+jobUpdater))
-	r.playUpdater()
+	r.playUpdater("red")
 	r.run("stile plan --service-account upgrader --settle 1s --name killed -o json --to app@2.0.0 --to-kube-version " +
 		r.minor() + " >plan.json")
 	plan := &v1alpha1.UpdatePlan{}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -81,14 +82,18 @@ func (r *rig) addPool(prefix string, count int, labels map[string]string) {
 	r.must(r.poolAt("v1.33.0").AddMany(r.Context(), prefix, count, labels))
 }
 
-// playUpdater does to each node that is ready for it what a real updater would.
-func (r *rig) playUpdater() {
+// playUpdater does to each drained node what a real updater would: in some pools, only once the node has its Job.
+func (r *rig) playUpdater(poolsWithJobs ...string) {
 	r.background(func(ctx context.Context) {
 		for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
 			var drained corev1.NodeList
 			_ = r.api.List(ctx, &drained, client.MatchingLabels{v1alpha1.NodePhaseLabel: "Updating"})
+			var jobs batchv1.JobList
+			_ = r.api.List(ctx, &jobs)
 			for _, node := range drained.Items {
-				if node.Status.NodeInfo.KubeletVersion != r.box.Version() {
+				due := !slices.Contains(poolsWithJobs, node.Labels["pool"]) || slices.ContainsFunc(jobs.Items,
+					func(job batchv1.Job) bool { return job.Spec.Template.Spec.NodeName == node.Name })
+				if due && node.Status.NodeInfo.KubeletVersion != r.box.Version() {
 					_ = r.box.Nodes().SetKubeletVersion(ctx, node.Name, r.box.Version()) // it is tried again
 				}
 			}
@@ -140,7 +145,7 @@ func (r *rig) oneCommenceAtATime() {
 	r.addPool("blue", 2, map[string]string{"pool": "blue"})
 	r.addPool("green", 2, map[string]string{"pool": "green"})
 	r.create(nodeGroup("blue", "order: 1, updater: "+jobUpdater))
-	r.playUpdater()
+	r.playUpdater("blue")
 	// The controller's own pods go to nodes that it will drain.
 	r.run(`kubectl cordon node-1
 kubectl -n stile-system delete pods -l app.kubernetes.io/name=stile
