@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -143,7 +144,7 @@ func (f *applyFlags) asked(cmd *cobra.Command) string {
 }
 
 func (f *applyFlags) makeOrResume(cmd *cobra.Command, s *session, r *running, makes bool) (draft, error) {
-	begun, _, err := run.Occupant(cmd.Context(), r.Own)
+	begun, _, err := r.Occupant(cmd.Context())
 	switch {
 	case err != nil:
 		return draft{}, err
@@ -153,7 +154,7 @@ func (f *applyFlags) makeOrResume(cmd *cobra.Command, s *session, r *running, ma
 	case begun != nil:
 		return draft{}, r.vacant(&v1alpha1.UpdatePlan{})
 	case !makes:
-		return draft{}, errors.New("no plan has begun on this cluster: name a file or a plan, or pass --to")
+		return f.onlyCommenced(r)
 	}
 	f.live = true
 	planned, err := f.plan(cmd, s)
@@ -163,6 +164,22 @@ func (f *applyFlags) makeOrResume(cmd *cobra.Command, s *session, r *running, ma
 	metav1.SetMetaDataAnnotation(&planned.Plan.ObjectMeta, askedAnnotation, f.asked(cmd))
 	r.Site.AtHand = planned.Charts
 	return draft{plan: planned.Plan, secrets: planned.Secrets, fresh: true}, nil
+}
+
+// onlyCommenced finds the plan that was commenced and has yet to start a step, such as one that waited for a person.
+func (f *applyFlags) onlyCommenced(r *running) (draft, error) {
+	var plans v1alpha1.UpdatePlanList
+	if err := r.Own.List(r.cmd.Context(), &plans, client.InNamespace(f.options.Namespace)); err != nil && !meta.IsNoMatchError(err) {
+		return draft{}, err
+	}
+	waiting := slices.DeleteFunc(plans.Items, func(p v1alpha1.UpdatePlan) bool {
+		return p.Status.Status == "" || p.Status.Status.Ended()
+	})
+	if len(waiting) != 1 {
+		return draft{}, errors.New("no plan has begun on this cluster: name a file or a plan, or pass --to")
+	}
+	r.Say("Going on with the plan " + waiting[0].Name + ", which is commenced.")
+	return draft{plan: &waiting[0]}, nil
 }
 
 // isFile tells a plan's file from its name, which may have dots too.

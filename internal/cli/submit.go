@@ -77,12 +77,9 @@ func (r *running) submit(d draft, consent machine.Consent) error {
 
 // vacant refuses a plan before it is stored, where the cluster is another's.
 func (r *running) vacant(plan *v1alpha1.UpdatePlan) error {
-	occupant, holder, err := run.Occupant(r.cmd.Context(), r.Own)
+	occupant, holder, err := r.Occupant(r.cmd.Context())
 	if err != nil || occupant == nil || occupant.UID == plan.UID {
 		return err
-	}
-	if r.IsDead(holder) {
-		holder = ""
 	}
 	return &run.HeldError{Holder: holder, Plan: client.ObjectKeyFromObject(occupant)}
 }

@@ -36,7 +36,10 @@ type drive struct {
 func (d *drive) loop(held, caller context.Context) error {
 	ctx, cancel := context.WithCancel(held)
 	defer cancel()
-	defer context.AfterFunc(caller, cancel)()
+	defer context.AfterFunc(caller, func() {
+		d.awaitWhole(ctx)
+		cancel()
+	})()
 	defer d.nodes.close()
 	d.seen = machine.Seen{TakenUp: d.now()}
 	err := d.turns(ctx)
@@ -51,6 +54,20 @@ func (d *drive) loop(held, caller context.Context) error {
 		d.leave(held)
 	}
 	return cmp.Or(err, d.storeViolations(held))
+}
+
+// awaitWhole keeps a run that is told to stop going for a while, where it has deleted something that is yet to be made
+// again. A reconciler would otherwise put the old object back.
+func (d *drive) awaitWhole(ctx context.Context) {
+	if d.HasStandby || !machine.HalfDone(d.current()) {
+		return
+	}
+	d.say("Going on until what was deleted is made again. Interrupt once more to stop at once")
+	for began := time.Now(); time.Since(began) < 2*partingLimit && machine.HalfDone(d.current()); {
+		if sleep(ctx, quickestPass) != nil {
+			return
+		}
+	}
 }
 
 // storeViolations keeps what was seen since the last gate, for the run that comes to the next.
@@ -98,7 +115,10 @@ func (d *drive) turns(ctx context.Context) error {
 	}
 }
 
-func (d *drive) forget() { d.seen = machine.Seen{TakenUp: d.seen.TakenUp, Leaving: d.seen.Leaving} }
+// forget keeps the violations, which may not have been stored and cannot be seen again.
+func (d *drive) forget() {
+	d.seen = machine.Seen{TakenUp: d.seen.TakenUp, Leaving: d.seen.Leaving, Violations: d.seen.Violations}
+}
 
 // returnsAt reports whether the run is over for now.
 func (d *drive) returnsAt(decision machine.Decision) bool {
@@ -148,6 +168,9 @@ func (d *drive) take(result result) {
 	before := d.seen
 	d.seen = result.Seen
 	d.seen.TakenUp, d.seen.Leaving, d.seen.DoneSince = before.TakenUp, before.Leaving, d.now()
+	if d.seen.Violations == nil {
+		d.seen.Violations = before.Violations
+	}
 	if before.Done && before.Task == d.seen.Task {
 		d.seen.DoneSince = before.DoneSince
 	}

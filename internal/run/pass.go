@@ -69,13 +69,13 @@ func (d *drive) perform(ctx context.Context, task machine.Task, job *act.Job) (r
 		outcome, err = d.dispatch(ctx, task, job)
 	}
 	r.Done, r.Waiting, r.Message, r.again = outcome.Done, outcome.Waiting, outcome.Message, outcome.Again
-	r.needsPerson = outcome.Waiting && task.Kind == machine.Act && job.Step.Duration.Deadline == nil &&
-		job.Step.Action.UpdateNodes == nil
 	if err != nil {
 		r.Done, r.Failed, r.Setback, r.Message = false, act.IsFailure(err), !act.IsFailure(err), err.Error()
 		// An action that cannot get anywhere must not keep a plan with no deadline for ever.
 		r.Waiting = job.Step.Duration.Deadline == nil
 	}
+	r.needsPerson = r.Waiting && (task.Kind == machine.Act || task.Kind == machine.Suspend) &&
+		job.Step.Duration.Deadline == nil && job.Step.Action.UpdateNodes == nil
 	r.Violations = d.violations(ctx, task.Kind)
 	return r
 }

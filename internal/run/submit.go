@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,17 +22,27 @@ import (
 // digestAnnotation identifies a plan as it was submitted, before any of it was commenced.
 const digestAnnotation = "stile.dev/digest"
 
-// Occupant returns the plan that has begun on the cluster and not ended, or nil, and who was last seen running it.
-func Occupant(ctx context.Context, c client.Reader) (plan *v1alpha1.UpdatePlan, holder string, err error) {
+// Occupant returns the plan that has the cluster, or nil: one that has not ended, and has begun or is being run. The
+// holder is empty where nobody is known to run it.
+func (r *Runner) Occupant(ctx context.Context) (plan *v1alpha1.UpdatePlan, holder string, err error) {
 	var held coordinationv1.Lease
-	if err := c.Get(ctx, LeaseKey, &held); err != nil || planOf(&held).Name == "" {
+	if err := r.Own.Get(ctx, LeaseKey, &held); err != nil || planOf(&held).Name == "" {
 		return nil, "", client.IgnoreNotFound(err)
 	}
 	plan = &v1alpha1.UpdatePlan{}
-	if err := c.Get(ctx, planOf(&held), plan); err != nil || plan.Status.StartedAt == nil || plan.Status.Status.Ended() {
+	if err := r.Own.Get(ctx, planOf(&held), plan); err != nil || plan.Status.Status.Ended() {
 		return nil, "", ignoreAbsent(err)
 	}
-	return plan, ptr.Deref(held.Spec.HolderIdentity, ""), nil
+	// The margin is for clocks that differ. Only the Lease's own taking has to be exact.
+	const margin = 2 * time.Minute
+	if holder = ptr.Deref(held.Spec.HolderIdentity, ""); r.IsDead != nil && r.IsDead(holder) ||
+		held.Spec.RenewTime == nil || time.Since(held.Spec.RenewTime.Time) > margin {
+		holder = ""
+	}
+	if holder == "" && plan.Status.StartedAt == nil {
+		return nil, "", nil
+	}
+	return plan, holder, nil
 }
 
 func ignoreAbsent(err error) error {
@@ -57,8 +68,11 @@ func Place(ctx context.Context, c client.Reader, draft *v1alpha1.UpdatePlan, ane
 	plan := &v1alpha1.UpdatePlan{TypeMeta: draft.TypeMeta, Spec: *draft.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
 		Namespace: draft.Namespace, Name: draft.Name, Labels: draft.Labels, Annotations: draft.DeepCopy().Annotations,
 	}}
+	// A file that was saved from an earlier run holds the consents that were given to that one.
+	plan.Spec.Abort, plan.Spec.Conduct.Accepted = false, nil
 	for i := range plan.Spec.Steps {
-		plan.Spec.Steps[i].Commence, plan.Spec.Steps[i].CommencedBy = false, ""
+		step := &plan.Spec.Steps[i]
+		step.Commence, step.Confirmed, step.CommencedBy, step.SkipGates = false, false, "", nil
 	}
 	text, err := json.Marshal(plan.Spec)
 	if err != nil {
@@ -70,17 +84,34 @@ func Place(ctx context.Context, c client.Reader, draft *v1alpha1.UpdatePlan, ane
 		if err := c.Get(ctx, client.ObjectKeyFromObject(plan), stored); err != nil {
 			return Submission{Plan: plan, NeedsCRD: meta.IsNoMatchError(err)}, ignoreAbsent(err)
 		}
-		same := stored.Annotations[digestAnnotation] == plan.Annotations[digestAnnotation] ||
-			draft.UID != "" && stored.UID == draft.UID
+		same := stored.Annotations[digestAnnotation] == plan.Annotations[digestAnnotation]
 		switch state := stored.Status.Status; {
-		case same && (!state.Ended() || !anew && state != v1alpha1.Aborted):
+		case same && !state.Ended():
 			return Submission{Plan: stored, Stored: true}, nil
+		// A way back that has failed is tried again, as nothing else would bring back what is missing.
+		case same && !anew && (state == v1alpha1.Completed || state == v1alpha1.Failed && plan.Spec.RollbackOf == ""):
+			return Submission{Plan: stored, Stored: true}, notRolledBack(ctx, c, stored)
 		case stored.Status.StartedAt == nil && !state.Ended() && stored.Annotations[digestAnnotation] != "" &&
 			(stored.Spec.ServiceAccountName == "" || state == ""):
 			return Submission{Plan: plan, replaces: stored}, nil
 		}
 		plan.Name = fmt.Sprintf("%s-%d", draft.Name, n)
 	}
+}
+
+// notRolledBack keeps a plan that was undone from passing for one that is done.
+func notRolledBack(ctx context.Context, c client.Reader, plan *v1alpha1.UpdatePlan) error {
+	var others v1alpha1.UpdatePlanList
+	if err := c.List(ctx, &others, client.InNamespace(plan.Namespace)); err != nil {
+		return err
+	}
+	for _, other := range others.Items {
+		if other.Spec.RollbackOf == plan.Name && other.Status.StartedAt != nil &&
+			!other.CreationTimestamp.Before(&plan.CreationTimestamp) {
+			return fmt.Errorf("the plan %s has run, and %s has rolled it back: make a new plan", plan.Name, other.Name)
+		}
+	}
+	return nil
 }
 
 // Store puts the plan in the cluster, uncommenced, with its CRD and its namespaces.

@@ -28,6 +28,7 @@ func TestRuns(t *testing.T) {
 		{"nothing without consent", nothingWithoutConsent}, {"step by step and back", stepByStepAndBack},
 		{"a changed cluster", changedCluster}, {"two at once", twoAtOnce}, {"a pod that never gets ready", podNeverReady},
 		{"one-way", oneWay}, {"gates", gates}, {"secret values", secretValues}, {"conduct", conductHolds},
+		{"interrupted", interrupted}, {"by hand", byHand},
 		{"the API server restarts", apiServerRestarts},
 	} {
 		t.Run(story.name, func(t *testing.T) {
@@ -108,6 +109,11 @@ func changedCluster(s *site) {
 	s.exits(0, "stile rollback SITE-2 --yes", machine.PlanCompleted)
 	s.isAt("1.0.0")
 	s.exits(0, "helm -n SITE get values app", "colour: red")
+
+	s.run("stile plan -n SITE --to app=./2.0.0 --name SITE-file --settle 0s -o yaml > plan.yaml")
+	s.exits(0, "stile apply plan.yaml --yes")
+	s.exits(0, "stile rollback SITE-file --yes")
+	s.exits(1, "stile apply plan.yaml --yes", "has rolled it back")
 }
 
 func twoAtOnce(s *site) {
@@ -170,6 +176,7 @@ func gates(s *site) {
 	s.run(`kubectl -n SITE patch deployment app -p '{"spec":{"template":{"metadata":{"labels":{"` + nodes.NeverReady + `":"crash"}}}}}'`)
 	running := s.background("stile apply SITE")
 	s.awaitSaid(running, "A blocking operation runs")
+	s.exits(1, applyNew+"--yes", "is running the plan SITE")
 	s.run("kubectl -n SITE delete configmap restore")
 	s.awaitSaid(running, "app is not healthy")
 	s.isAt("1.0.0")
