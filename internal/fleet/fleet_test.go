@@ -73,17 +73,18 @@ func TestWhatIsOffered(t *testing.T) {
 }
 
 func TestTheLineThatFailsIsNamed(t *testing.T) {
-	for needs, want := range map[string]string{
-		`{kubernetes: ">=1.34.3 <1.35.0", distributions: [EKS]}`:         "",
-		`companions: [{component: awl, atLeast: 1.0.0, optional: true}]`: "",
-		`kubernetes: "<1.34.0"`:                            "kubernetes Release 1.0.0-rc.1 needs Kubernetes <1.34.0",
-		`kubernetes: "^1.30"`:                              "kubernetes The compatibility of release 1.0.0-rc.1 cannot be read: ^ is not allowed",
-		`distributions: [gke]`:                             "distributions Release 1.0.0-rc.1 needs to run on gke, and the cluster is eks.",
-		`crds: [{name: anvils.example.org, version: v2}]`:  "crds[0] Release 1.0.0-rc.1 needs v2 of anvils.example.org",
-		`companions: [{component: tongs, atLeast: 1.0.0}]`: "companions[0] Release 1.0.0-rc.1 needs tongs 1.0.0 or later",
-		`companions: [{component: bellows, atLeast: "2"}]`: "companions[0] The compatibility of",
-		`companions: [{component: bellows, atLeast: 2.1.0}, {component: awl, atLeast: 1.0.0}]`: "companions[1] Release",
+	for _, row := range [][2]string{
+		{`{kubernetes: ">=1.34.3 <1.35.0", distributions: [EKS]}`, ""},
+		{`companions: [{component: awl, atLeast: 1.0.0, optional: true}]`, ""},
+		{`kubernetes: "<1.34.0"`, "kubernetes Release 1.0.0-rc.1 needs Kubernetes <1.34.0"},
+		{`kubernetes: "^1.30"`, "kubernetes The compatibility of release 1.0.0-rc.1 cannot be read: ^ is not allowed"},
+		{`distributions: [gke]`, "distributions Release 1.0.0-rc.1 needs to run on gke, and the cluster is eks."},
+		{`crds: [{name: anvils.example.org, version: v2}]`, "crds[0] Release 1.0.0-rc.1 needs v2 of anvils.example.org"},
+		{`companions: [{component: tongs, atLeast: 1.0.0}]`, "companions[0] Release 1.0.0-rc.1 needs tongs 1.0.0 or later"},
+		{`companions: [{component: bellows, atLeast: "2"}]`, "companions[0] The compatibility of"},
+		{`companions: [{component: bellows, atLeast: 2.1.0}, {component: awl, atLeast: 1.0.0}]`, "companions[1] Release"},
 	} {
+		needs, want := row[0], row[1]
 		release := v1alpha1.PlatformReleaseSpec{Version: "1.0.0-rc.1"}
 		if err := yaml.UnmarshalStrict([]byte(needs), &release.Compatibility); err != nil {
 			t.Fatal(err)
