@@ -28,6 +28,13 @@ transitions:
   - from: "<23.9.0"
     to: ">=24.3.0 <26.8.0"
     <<: *one-release-at-a-time
+  - from: ">=23.9.0 <24.3.0"
+    to: ">=24.3.0 <24.6.0"
+    verdict: manual
+    summary: The release after 23.9 changes its CRDs, and drops PodSecurityPolicies, which Kubernetes 1.25 has removed.
+    references: *notes
+    stepsByDeployer:
+      - steps: [{id: apply-crds, description: Apply the new chart's CRDs., when: before, settledBy: [crd-stale]}]
   - from: "<24.3.0"
     to: ">=24.6.0 <26.8.0"
     <<: *one-release-at-a-time

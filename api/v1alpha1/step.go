@@ -75,8 +75,12 @@ const (
 
 // Duration is how long a step takes.
 type Duration struct {
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m|h)){1,2}([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m))?$`
 	ETA metav1.Duration `json:"eta"`
 	// Deadline is how long after its start it fails. With none, it goes on trying.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m|h)){1,2}([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m))?$`
 	Deadline *metav1.Duration `json:"deadline,omitempty"`
 	// Info shows the sum behind the estimate.
 	Info []string `json:"info,omitempty"`

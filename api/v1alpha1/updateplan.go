@@ -71,6 +71,8 @@ type UpdatePlanSpec struct {
 	// Skipped lists what could not be checked in planning.
 	Skipped []string `json:"skipped,omitempty"`
 	// Settle is how long a component must stay healthy before its step is completed.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m|h)){1,2}([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m))?$`
 	Settle metav1.Duration `json:"settle"`
 	// Windows are the times at which a step may start. With none, it may at any time.
 	// +kubebuilder:validation:MaxItems=50

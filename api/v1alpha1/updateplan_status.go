@@ -74,6 +74,8 @@ type StepStatus struct {
 	Gate      Gate         `json:"gate,omitempty"`
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
 	// Duration is how long it took, once it has ended.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m|h)){1,2}([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m))?$`
 	Duration *metav1.Duration `json:"duration,omitempty"`
 	// Phase is the part of a started step that runs.
 	Phase Phase `json:"phase,omitempty"`

@@ -60,6 +60,7 @@ func (r *running) submit(d draft, consent machine.Consent) error {
 	if err := r.Supply(ctx, submission.Plan, d.secrets); err != nil {
 		return err
 	}
+	r.Agreed = submission.Plan
 	if plan, _, err = r.allow(submission.Plan, consent); err != nil {
 		return err
 	}

@@ -40,6 +40,9 @@ type Runner struct {
 	IsDead func(holder string) bool
 	// Vouch refuses a plan that must not be run. It is asked about every version of it that is read.
 	Vouch func(*v1alpha1.UpdatePlan) error
+	// Agreed is the plan as its user has seen it. With it, the run stops at any edit but a consent, since it would lend
+	// that user's rights to whoever made the edit.
+	Agreed *v1alpha1.UpdatePlan
 	// Until names the step before which it returns.
 	Until string
 	// Audit takes a JSON line for each event.

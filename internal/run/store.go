@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -46,6 +47,10 @@ func (s *store) read(ctx context.Context) error {
 		return errDeleted
 	case err != nil:
 		return err
+	}
+	if known := cmp.Or(s.plan, s.Agreed); s.Agreed != nil &&
+		(known.UID != fresh.UID || known.Generation != fresh.Generation && !sameWork(known, fresh)) {
+		return act.Fail("the plan %[1]s was edited while it ran: read it, and run stile apply %[1]s", fresh.Name)
 	}
 	if s.Vouch != nil {
 		if err := s.Vouch(fresh); err != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -65,15 +66,9 @@ type Submission struct {
 // Place finds a plan's place in a cluster, and changes nothing. It is the stored plan where that is the same one, so
 // that applying a plan twice runs it once. A name that an earlier run has used up gets a number.
 func Place(ctx context.Context, c client.Reader, draft *v1alpha1.UpdatePlan, anew bool) (Submission, error) {
-	plan := &v1alpha1.UpdatePlan{TypeMeta: draft.TypeMeta, Spec: *draft.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
+	plan := &v1alpha1.UpdatePlan{TypeMeta: draft.TypeMeta, Spec: withoutConsent(draft), ObjectMeta: metav1.ObjectMeta{
 		Namespace: draft.Namespace, Name: draft.Name, Labels: draft.Labels, Annotations: draft.DeepCopy().Annotations,
 	}}
-	// A file that was saved from an earlier run holds the consents that were given to that one.
-	plan.Spec.Abort, plan.Spec.Conduct.Accepted = false, nil
-	for i := range plan.Spec.Steps {
-		step := &plan.Spec.Steps[i]
-		step.Commence, step.Confirmed, step.CommencedBy, step.SkipGates = false, false, "", nil
-	}
 	text, err := json.Marshal(plan.Spec)
 	if err != nil {
 		return Submission{}, err
@@ -86,6 +81,10 @@ func Place(ctx context.Context, c client.Reader, draft *v1alpha1.UpdatePlan, ane
 		}
 		same := stored.Annotations[digestAnnotation] == plan.Annotations[digestAnnotation]
 		switch state := stored.Status.Status; {
+		// Whoever may write plans can write the digest too.
+		case same && !state.Ended() && !sameWork(stored, plan):
+			return Submission{}, fmt.Errorf("the cluster's plan %[1]s has been edited, or has followed its node groups: "+
+				"read it, and run stile apply %[1]s", stored.Name)
 		case same && !state.Ended():
 			return Submission{Plan: stored, Stored: true}, nil
 		// A way back that has failed is tried again, as nothing else would bring back what is missing.
@@ -97,6 +96,27 @@ func Place(ctx context.Context, c client.Reader, draft *v1alpha1.UpdatePlan, ane
 		}
 		plan.Name = fmt.Sprintf("%s-%d", draft.Name, n)
 	}
+}
+
+// withoutConsent returns a plan's spec as nobody has yet agreed to it. A file may have been saved from an earlier run.
+func withoutConsent(plan *v1alpha1.UpdatePlan) v1alpha1.UpdatePlanSpec {
+	spec := *plan.Spec.DeepCopy()
+	spec.Abort, spec.Conduct.Accepted = false, nil
+	for i := range spec.Steps {
+		step := &spec.Steps[i]
+		step.Commence, step.Confirmed, step.CommencedBy, step.SkipGates = false, false, "", nil
+	}
+	return spec
+}
+
+// sameWork reports whether two plans do the same, however the API server has ordered the keys of their values.
+func sameWork(a, b *v1alpha1.UpdatePlan) bool {
+	plain := func(plan *v1alpha1.UpdatePlan) (spec any) {
+		text, _ := json.Marshal(withoutConsent(plan)) // it has been JSON before
+		_ = json.Unmarshal(text, &spec)
+		return spec
+	}
+	return reflect.DeepEqual(plain(a), plain(b))
 }
 
 // notRolledBack keeps a plan that was undone from passing for one that is done.
@@ -136,11 +156,10 @@ func (s *Submission) Store(ctx context.Context, c client.Client) error {
 		}
 	}
 	// An older CRD would drop the fields that it does not know, and the plan would do something else.
-	digest := s.Plan.Annotations[digestAnnotation]
 	err := c.Create(ctx, s.Plan, client.FieldValidation(metav1.FieldValidationStrict))
 	if apierrors.IsAlreadyExists(err) {
 		other := &v1alpha1.UpdatePlan{}
-		if c.Get(ctx, client.ObjectKeyFromObject(s.Plan), other) == nil && other.Annotations[digestAnnotation] == digest {
+		if c.Get(ctx, client.ObjectKeyFromObject(s.Plan), other) == nil && sameWork(other, s.Plan) {
 			s.Plan, err = other, nil // another run was quicker, and the Lease decides between the two
 		}
 	}

@@ -34,3 +34,18 @@ func byHand(s *site) {
 	s.exits(0, "stile apply")
 	s.isAt("2.0.0")
 }
+
+// editedByAnother keeps a run from doing, with its user's rights, what that user has not seen.
+func editedByAnother(s *site) {
+	s.installPlain(neverReady)
+	s.run(`stile plan -n SITE --to app=./2.0.0 --name SITE --settle 0s -o json | jq '.spec.steps += [.spec.steps[0] |
+  .id = "after" | .expect = {} | .action = {backUp: {}}]' > plan.json`)
+	running := s.background("stile apply plan.json --yes")
+	s.awaitSaid(running, "CrashLoopBackOff")
+	s.exits(1, `kubectl -n stile-system patch updateplan SITE --type=merge -p '{"spec":{"settle":"1d"}}'`, "spec.settle")
+	s.run(`kubectl -n stile-system patch updateplan SITE --type=json -p ` +
+		`'[{"op":"replace","path":"/spec/steps/1/action","value":{"uninstall":{}}}]'`)
+	s.ends(running, 1, "was edited while it ran")
+	s.exits(1, "stile apply plan.json --yes", "has been edited")
+	s.exits(0, "stile abort SITE")
+}

@@ -28,7 +28,7 @@ func TestRuns(t *testing.T) {
 		{"nothing without consent", nothingWithoutConsent}, {"step by step and back", stepByStepAndBack},
 		{"a changed cluster", changedCluster}, {"two at once", twoAtOnce}, {"a pod that never gets ready", podNeverReady},
 		{"one-way", oneWay}, {"gates", gates}, {"secret values", secretValues}, {"conduct", conductHolds},
-		{"interrupted", interrupted}, {"by hand", byHand},
+		{"interrupted", interrupted}, {"by hand", byHand}, {"edited by another", editedByAnother},
 		{"the API server restarts", apiServerRestarts},
 	} {
 		t.Run(story.name, func(t *testing.T) {

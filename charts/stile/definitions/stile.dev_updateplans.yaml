@@ -223,6 +223,7 @@ spec:
               settle:
                 description: Settle is how long a component must stay healthy before
                   its step is completed.
+                pattern: ^([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m|h)){1,2}([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m))?$
                 type: string
               skipped:
                 description: Skipped lists what could not be checked in planning.
@@ -714,6 +715,10 @@ spec:
                                     MaxUnavailable is a number of nodes, or a percentage of the group that is rounded down. It is 1 at least, and
                                     if left out.
                                   x-kubernetes-int-or-string: true
+                                  x-kubernetes-validations:
+                                  - message: is too large
+                                    rule: type(self) != int || self >= 0 && self <=
+                                      1000000
                                 order:
                                   description: Order places the group among the workers,
                                     lowest first. Groups without one follow. Ties
@@ -1371,8 +1376,10 @@ spec:
                         deadline:
                           description: Deadline is how long after its start it fails.
                             With none, it goes on trying.
+                          pattern: ^([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m|h)){1,2}([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m))?$
                           type: string
                         eta:
+                          pattern: ^([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m|h)){1,2}([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m))?$
                           type: string
                         info:
                           description: Info shows the sum behind the estimate.
@@ -1803,6 +1810,7 @@ spec:
                       type: object
                     duration:
                       description: Duration is how long it took, once it has ended.
+                      pattern: ^([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m|h)){1,2}([0-9]{1,6}(\.[0-9]+)?(ns|us|µs|ms|s|m))?$
                       type: string
                     failure:
                       description: Failure is set from the moment that it is given

@@ -94,6 +94,9 @@ spec:
                   MaxUnavailable is a number of nodes, or a percentage of the group that is rounded down. It is 1 at least, and
                   if left out.
                 x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: is too large
+                  rule: type(self) != int || self >= 0 && self <= 1000000
               order:
                 description: Order places the group among the workers, lowest first.
                   Groups without one follow. Ties go by name, default last.
