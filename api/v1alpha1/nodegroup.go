@@ -64,6 +64,8 @@ type NodeGroupSpec struct {
 	Order *int32 `json:"order,omitempty"`
 	// MaxUnavailable is a number of nodes, or a percentage of the group that is rounded down. It is 1 at least, and
 	// if left out.
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:MaxLength=4
 	// +kubebuilder:validation:XValidation:message="is too large",rule="type(self) != int || self >= 0 && self <= 1000000"
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 	// TopologyKey is a node label. Only nodes that agree in it are updated together.

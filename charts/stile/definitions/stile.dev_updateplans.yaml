@@ -714,6 +714,7 @@ spec:
                                   description: |-
                                     MaxUnavailable is a number of nodes, or a percentage of the group that is rounded down. It is 1 at least, and
                                     if left out.
+                                  maxLength: 4
                                   x-kubernetes-int-or-string: true
                                   x-kubernetes-validations:
                                   - message: is too large
