@@ -25,6 +25,8 @@ type budgetReading struct {
 	Budget
 	selector labels.Selector
 	selected int
+	// allowed is how many pods it can spare now.
+	allowed int
 }
 
 func readBudget(object *policyv1.PodDisruptionBudget) *budgetReading {
@@ -32,6 +34,9 @@ func readBudget(object *policyv1.PodDisruptionBudget) *budgetReading {
 		Namespace: object.Namespace, Name: object.Name, Pods: int(object.Status.ExpectedPods),
 		MinAvailable: object.Spec.MinAvailable, MaxUnavailable: object.Spec.MaxUnavailable,
 	}}
+	if object.Status.ObservedGeneration == object.Generation {
+		budget.allowed = int(object.Status.DisruptionsAllowed)
+	}
 	allowed := meta.FindStatusCondition(object.Status.Conditions, policyv1.DisruptionAllowedCondition)
 	if allowed != nil && allowed.Reason == policyv1.SyncFailedReason {
 		budget.Fault = allowed.Message
@@ -42,6 +47,22 @@ func readBudget(object *policyv1.PodDisruptionBudget) *budgetReading {
 
 func (b *budgetReading) selects(pod *corev1.Pod) bool {
 	return b.selector != nil && b.selector.Matches(labels.Set(pod.Labels))
+}
+
+// exceededBy says why the budget cannot spare its share of some pods in its namespace, or nothing.
+func (b *budgetReading) exceededBy(pods []*corev1.Pod, alone bool) string {
+	var lost []string
+	for _, pod := range those(pods, b.selects) {
+		lost = append(lost, pod.Namespace+"/"+pod.Name)
+	}
+	switch {
+	case len(lost) > b.allowed:
+		return fmt.Sprintf("%s (budget %s can spare %d)", some(lost, 3, ", "), b.Name, b.allowed)
+	case len(lost) > 0 && !alone:
+		return fmt.Sprintf("%s (budget %s is safe only with a maxUnavailable of 1 in the NodeGroup)",
+			some(lost, 3, ", "), b.Name)
+	}
+	return ""
 }
 
 // never says why the budget allows no eviction even when all its pods are healthy, or nothing.

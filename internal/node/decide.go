@@ -30,8 +30,10 @@ type situation struct {
 
 // A decision is what a pass does, and what it has to say.
 type decision struct {
-	// release gives nodes back. begin cordons nodes, drain evicts from them, and launch makes their Jobs.
+	// release gives nodes back. begin cordons nodes, drain evicts from them, and launch starts their updaters.
 	release, begin, drain, launch []Node
+	// alone says that one node is held, and that no other will be until it is back.
+	alone bool
 	// dismiss deletes the Jobs of nodes.
 	dismiss []Node
 	// left are the nodes that stay cordoned, since they are not fit for work.
@@ -128,10 +130,11 @@ func (v *survey) await(n Node) {
 	case job.failure != "":
 		v.stops = append(v.stops, fmt.Sprintf("Job %s failed on %s (%s): delete the Job to try again, or %s",
 			n.Hold.Job, n.Name, job.failure, disableIt))
-	case n.Hold.Job != "" && !made && !n.at(v.target) && v.group.Updater.Job != nil:
-		v.waits = append(v.waits, n.Name+" waits for its Job to be made")
+	case !made && !n.at(v.target) && (n.Hold.Job != "" || n.Ready && v.group.Updater.Job != nil):
+		// Its Job is yet to be made, or was deleted, or the group has another updater by now.
+		v.waits = append(v.waits, n.Name+" waits for its updater to be started")
 		if v.closed == "" {
-			v.launch, v.underWay = append(v.launch, n), true
+			v.launch = append(v.launch, n)
 		}
 	case v.overdue(n):
 		v.stops = append(v.stops, fmt.Sprintf("%s has not come back within %s, and %s: mend it, or %s",
@@ -209,6 +212,7 @@ func (v *survey) proceed(limit int) {
 	kept := min(room, len(v.draining))
 	v.drain, v.release = v.draining[:kept], append(v.release, v.draining[kept:]...)
 	held := slices.Concat(v.updating, v.drain, v.release)
+	v.alone = limit == 1 && len(held) == 1
 	v.choose(room-kept-len(v.release), held)
 	if len(v.down) > 0 && len(held)+len(v.begin)+len(v.stops) == 0 {
 		remedy := "mend or delete each, or " + disableIt
@@ -245,13 +249,17 @@ func (v *survey) choose(room int, held []Node) {
 	v.begin = append(v.begin, serving[:min(free, len(serving))]...)
 }
 
-// decideCleanUp gives back the nodes of a step that is given up. No node is uncordoned under a running updater.
+// decideCleanUp gives back the nodes of a step that is given up. No node is uncordoned under a running updater, or
+// half updated. A missing Job proves nothing, since a deleted plan takes its Jobs with it.
 func decideCleanUp(s situation) (d decision) {
 	for _, n := range those(s.nodes, s.holds) {
 		job := s.jobs[n.Hold.Job]
+		calm := n.Ready && !s.running(n)
 		switch {
-		case n.Hold.Phase != Updating, n.Ready && !s.running(n):
+		case n.Hold.Phase != Updating, calm && (n.at(s.target) && job.failure == "" || n.disabled() || !n.Cordoned):
 			d.release = append(d.release, n)
+		case calm:
+			d.left = append(d.left, n)
 		case !s.overdue(n) && job.failure == "" && (s.running(n) || !n.disabled()):
 			d.waits, d.underWay = append(d.waits, n.Name+" "+s.lack(n)), true
 		case s.running(n) && job.idle:

@@ -179,7 +179,7 @@ func (s *simulation) pass(hurry bool) decision {
 }
 
 func (s *simulation) release(n Node) {
-	if s.handed(n) && (!n.Ready || s.running(n)) {
+	if s.handed(n) && (!n.Ready || s.running(n) || n.due(s.target)) {
 		s.Fatalf("%s is released unfit", n.Name)
 	}
 	s.roster.note(n, nil)
@@ -242,14 +242,24 @@ func TestACleanUpAtAnyMomentGivesEveryFitNodeBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := simulate(t)
 		s.turmoil()
+		if s.chance(2) { // the plan is deleted
+			clear(s.jobs)
+		}
 		for range 4 {
 			for _, n := range decideCleanUp(s.situation).release {
 				s.release(n)
 			}
 			s.work(true)
 		}
-		if d := decideCleanUp(s.situation); !d.done {
+		d := decideCleanUp(s.situation)
+		if !d.done {
 			t.Fatalf("it does not end: %+v", d)
+		}
+		for _, n := range d.left {
+			if !s.handed(n) || n.at(s.target) {
+				t.Fatalf("%+v is left", n)
+			}
+			s.nodes = those(s.nodes, func(other Node) bool { return other.Name != n.Name })
 		}
 		s.checkCordons()
 	})

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,29 +14,74 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// drain asks once for the eviction of each of a node's pods, and hands the node over when none is left.
+// drain hands a node over once it is empty.
 func (p *pass) drain(ctx context.Context, n Node) error {
+	if empty, err := p.empty(ctx, n); !empty {
+		return err
+	}
+	return p.handOver(ctx, n)
+}
+
+// empty works towards a cordoned node that may be taken down, and reports whether it is one.
+func (p *pass) empty(ctx context.Context, n Node) (bool, error) {
 	if !n.Cordoned { // someone has uncordoned it, so their own cordon is gone too
 		hold := *n.Hold
 		hold.WasCordoned = false
 		p.works = append(p.works, "cordoning "+n.Name)
-		return p.write(ctx, n, &hold)
+		return false, p.write(ctx, n, &hold)
 	}
-	settings := p.situation.group.Drain
 	var pods []Pod
+	var returned []*corev1.Pod
 	err := eachPage(ctx, p.job.Client, func(page *corev1.PodList) {
 		for i := range page.Items {
-			if pod, drained := podOf(&page.Items[i]); drained && pod.awaited(n, settings, p.situation.now) {
+			switch pod, drained := podOf(&page.Items[i]); {
+			case !drained:
+			case pod.awaited(n, p.situation.group.Drain, p.situation.now):
 				pods = append(pods, pod)
+			case pod.GoneBy.IsZero():
+				returned = append(returned, &page.Items[i])
 			}
 		}
 	}, client.MatchingFields{"spec.nodeName": n.Name})
 	switch {
 	case err != nil:
-		return err
-	case len(pods) == 0:
-		return p.handOver(ctx, n)
+		return false, err
+	case len(pods) > 0:
+		return false, p.evictAll(ctx, n, pods)
 	}
+	return p.canSpare(ctx, n, returned)
+}
+
+// canSpare reports whether their budgets let the pods that came back to a cordoned node go down with it. No eviction
+// books that loss, so it is risked only while no other node's drain can spend the same allowance.
+func (p *pass) canSpare(ctx context.Context, n Node, returned []*corev1.Pod) (bool, error) {
+	inNamespace := map[string][]*corev1.Pod{}
+	for _, pod := range returned {
+		inNamespace[pod.Namespace] = append(inNamespace[pod.Namespace], pod)
+	}
+	var excesses []string
+	for _, namespace := range slices.Sorted(maps.Keys(inNamespace)) {
+		err := eachPage(ctx, p.job.Client, func(page *policyv1.PodDisruptionBudgetList) {
+			for i := range page.Items {
+				if excess := readBudget(&page.Items[i]).exceededBy(inNamespace[namespace], p.alone); excess != "" {
+					excesses = append(excesses, excess)
+				}
+			}
+		}, client.InNamespace(namespace))
+		if err != nil {
+			return false, err
+		}
+	}
+	if len(excesses) > 0 {
+		p.blocks = append(p.blocks,
+			n.Name+" is not drained, since pods that tolerate the cordon came back: "+some(excesses, 2, ", "))
+	}
+	return len(excesses) == 0, nil
+}
+
+// evictAll asks once for the eviction of each pod.
+func (p *pass) evictAll(ctx context.Context, n Node, pods []Pod) error {
+	settings := p.situation.group.Drain
 	// A drain that cannot end is not worth any disruption.
 	if i := slices.IndexFunc(pods, func(pod Pod) bool { return pod.protected(settings) != "" }); i >= 0 {
 		p.blocks = append(p.blocks, n.Name+" is not drained, since "+pods[i].protected(settings))

@@ -27,13 +27,18 @@ type updaterJob struct {
 	ended   bool
 	// idle says that it has no pod that runs or is about to.
 	idle bool
+	// tried says that a pod of it has ended, or is ending.
+	tried bool
 	// failure is empty unless it has failed.
 	failure string
 }
 
 func jobOf(object *batchv1.Job) updaterJob {
 	job := updaterJob{created: object.CreationTimestamp.Time, idle: object.Status.Active == 0}
-	for _, condition := range object.Status.Conditions {
+	status := object.Status
+	job.tried = status.Failed+status.Succeeded > 0 || status.Terminating != nil && *status.Terminating > 0 ||
+		status.UncountedTerminatedPods != nil && status.UncountedTerminatedPods.Size() > 0
+	for _, condition := range status.Conditions {
 		switch {
 		case condition.Status != corev1.ConditionTrue:
 		case condition.Type == batchv1.JobComplete:

@@ -23,6 +23,7 @@ type Node struct {
 	UID             types.UID
 	ResourceVersion string
 	Labels          map[string]string
+	Taints          []corev1.Taint
 	// Kubelet is nil where the node reports no version.
 	Kubelet  *version.Version
 	Ready    bool
@@ -57,7 +58,7 @@ const (
 func nodeOf(object *corev1.Node) Node {
 	n := Node{
 		Name: object.Name, UID: object.UID, ResourceVersion: object.ResourceVersion, Labels: object.Labels,
-		Cordoned: object.Spec.Unschedulable,
+		Cordoned: object.Spec.Unschedulable, Taints: object.Spec.Taints,
 	}
 	n.Kubelet, _ = version.ParseGeneric(object.Status.NodeInfo.KubeletVersion) // a node without one is at no target
 	for _, condition := range object.Status.Conditions {

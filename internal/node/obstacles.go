@@ -67,7 +67,7 @@ func (p planning) drainSteps() []v1alpha1.Step {
 	for _, n := range those(p.Nodes, p.due) {
 		drains[n.Name] = p.groups[p.groups.place(p.groups.of(n))].Drain
 	}
-	var overlaps, protected []string
+	var overlaps, protected, returning, stranded []string
 	covered := map[[2]string]Pod{}
 	for _, pod := range p.Pods {
 		drain, drained := drains[pod.Node]
@@ -83,6 +83,14 @@ func (p planning) drainSteps() []v1alpha1.Step {
 		if why := pod.protected(drain); why != "" {
 			protected = append(protected, why)
 		}
+		if pod.ToleratesCordon && !pod.Unmanaged && len(pod.Budgets) > 0 {
+			returning = append(returning, fmt.Sprintf("pod %s tolerates the cordon, so it can come back to a drained node, "+
+				"which then waits until PodDisruptionBudget %s can spare it", pod, pod.Budgets[0]))
+		}
+		if homes := p.lastHomes(pod); len(homes) > 0 {
+			stranded = append(stranded, fmt.Sprintf("pod %s of stile's controller has no node to go to during the drain "+
+				"of %s, so run this plan with stile apply and not through the controller", pod, names(homes)))
+		}
 	}
 	var budgets []string
 	for _, budget := range p.Budgets {
@@ -91,16 +99,31 @@ func (p planning) drainSteps() []v1alpha1.Step {
 				budget.Namespace, budget.Name, pod, budget.never()))
 		}
 	}
-	found := slices.Concat(listed(budgets), listed(overlaps), listed(protected))
+	found := slices.Concat(listed(stranded), listed(budgets), listed(overlaps), listed(protected), listed(returning))
 	if len(found) == 0 {
 		return nil
 	}
 	return []v1alpha1.Step{manualStep("k8s-drain-obstacles", "Clear what would hold up a drain", found, v1alpha1.Manual{
 		Cause: some(found, 3, "; ") + ".",
-		Instructions: "Loosen each budget or add replicas, leave each pod under one budget, and move protected pods or " +
-			"allow their eviction in the NodeGroup. A drain waits for any that remains.",
+		Instructions: "Loosen each budget or add replicas, leave each pod under one budget, narrow tolerations that " +
+			"match the cordon, and move protected pods or allow their eviction in the NodeGroup. " +
+			"A drain waits for any that remains.",
 		Run: "kubectl get poddisruptionbudgets --all-namespaces",
 	})}
+}
+
+// lastHomes returns all the nodes that can run a pod of stile's controller, if they may be drained together.
+func (p planning) lastHomes(pod Pod) []Node {
+	if pod.Controller == nil || pod.ToleratesCordon {
+		return nil
+	}
+	homes := those(p.Nodes, func(n Node) bool { return n.Name == pod.Node || pod.Controller.admits(n) })
+	g := p.groups[p.groups.place(p.groups.of(homes[0]))]
+	spared := func(n Node) bool { return !p.due(n) || p.groups.of(n) != g.name || g.domain(n) != g.domain(homes[0]) }
+	if slices.ContainsFunc(homes, spared) || len(homes) > g.limit(p.groups.members(g.name, p.Nodes), 0) {
+		return nil
+	}
+	return homes
 }
 
 func underSeveral(pod Pod) string {

@@ -27,6 +27,7 @@ const soon = 20 * time.Millisecond
 type pass struct {
 	*Updater
 	situation situation
+	alone     bool
 	job       *act.Job
 	// blocks say what holds a drain up, and works what is being done.
 	blocks, works []string
@@ -38,10 +39,10 @@ type pass struct {
 func (u *Updater) carryOut(ctx context.Context, job *act.Job, s situation, d decision, heading string) (
 	act.Outcome, error,
 ) {
-	p := &pass{Updater: u, situation: s, job: job}
+	p := &pass{Updater: u, situation: s, alone: d.alone, job: job}
 	p.each(ctx, d.release, "releasing", p.release)
 	p.each(ctx, d.dismiss, "deleting the Job of", p.dismiss)
-	p.each(ctx, d.launch, "making the Job of", p.launch)
+	p.each(ctx, d.launch, "starting the updater of", p.launch)
 	p.each(ctx, d.drain, "draining", p.drain)
 	p.each(ctx, d.begin, "cordoning", p.begin)
 
@@ -86,7 +87,7 @@ func (p *pass) begin(ctx context.Context, n Node) error {
 // handOver gives a drained node to its updater.
 func (p *pass) handOver(ctx context.Context, n Node) error {
 	hold := *n.Hold
-	hold.Phase, hold.Since = Updating, metav1.Now()
+	hold.Phase, hold.Since, hold.Job = Updating, metav1.Now(), ""
 	if p.situation.group.Updater.Job != nil {
 		hold.Job = jobName(n)
 	}
@@ -142,7 +143,15 @@ func (p *pass) write(ctx context.Context, n Node, hold *Hold) error {
 	return client.IgnoreNotFound(err)
 }
 
+// launch drains a node again, since it may have been uncordoned after it was handed over. It stays in its phase
+// meanwhile: a draining node can be given back, and this one may be half updated.
 func (p *pass) launch(ctx context.Context, n Node) error {
+	if empty, err := p.empty(ctx, n); !empty {
+		return err
+	}
+	if n.Hold.Job == "" || p.situation.group.Updater.Job == nil {
+		return p.handOver(ctx, n)
+	}
 	job, err := p.situation.group.jobFor(n, p.job.Plan)
 	if err != nil {
 		return err
@@ -154,11 +163,15 @@ func (p *pass) launch(ctx context.Context, n Node) error {
 	return p.jobs.Add(job)
 }
 
+// dismiss deletes a Job that has no pod. If it never had one, its node is as it was, and is given back.
 func (p *pass) dismiss(ctx context.Context, n Node) error {
 	p.works = append(p.works, "deleting Job "+n.Hold.Job+", which has no pod")
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: p.job.Plan.Namespace, Name: n.Hold.Job}}
 	err := p.job.Client.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground))
-	return client.IgnoreNotFound(err)
+	if err != nil || !n.Ready || p.situation.jobs[n.Hold.Job].tried {
+		return client.IgnoreNotFound(err)
+	}
+	return p.release(ctx, n)
 }
 
 // farewell is the message of a step that is done. That of a plan's last node step names every node that is behind.
@@ -184,7 +197,7 @@ func tellLeft(job *act.Job, left []Node) string {
 	if len(left) == 0 {
 		return ""
 	}
-	message := "Left cordoned, as not Ready or still under a Job: " + names(left) + "."
+	message := "Left cordoned, as not Ready, still under a Job or perhaps half updated: " + names(left) + "."
 	job.Journal.Event("NodesLeftCordoned", message)
 	return message
 }

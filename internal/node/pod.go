@@ -6,7 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
 
 	"stile.dev/stile/api/v1alpha1"
 )
@@ -25,6 +27,26 @@ type Pod struct {
 	Created         time.Time
 	// GoneBy is the end of its grace period, once it is being deleted.
 	GoneBy time.Time
+	// Controller is nil unless the pod is one of stile's controller.
+	Controller *Placement
+}
+
+// A Placement is what stile's chart can say about the nodes for its pods.
+type Placement struct {
+	Selector    labels.Set
+	Tolerations []corev1.Toleration
+}
+
+// admits reports whether the scheduler could put such a pod on a node now.
+func (p Placement) admits(n Node) bool {
+	repels := func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule &&
+			!slices.ContainsFunc(p.Tolerations, func(t corev1.Toleration) bool {
+				return t.ToleratesTaint(klog.Background(), &taint, true)
+			})
+	}
+	return n.Ready && !n.Cordoned && p.Selector.AsSelector().Matches(labels.Set(n.Labels)) &&
+		!slices.ContainsFunc(n.Taints, repels)
 }
 
 // podOf returns false for a pod that a drain leaves: one that has ended, a DaemonSet's, a static one or an updater's.
@@ -43,6 +65,9 @@ func podOf(pod *corev1.Pod) (Pod, bool) {
 	}
 	if pod.DeletionTimestamp != nil {
 		p.GoneBy = pod.DeletionTimestamp.Time
+	}
+	if pod.Labels["app.kubernetes.io/name"] == "stile" {
+		p.Controller = &Placement{Selector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations}
 	}
 	return p, true
 }
@@ -71,7 +96,7 @@ func (p Pod) protected(drain v1alpha1.Drain) string {
 func (p Pod) awaited(n Node, drain v1alpha1.Drain, now time.Time) bool {
 	switch {
 	case p.GoneBy.IsZero(): // evicting what comes back to a cordoned node would never end
-		return !p.ToleratesCordon || !p.Created.After(n.Hold.Since.Time)
+		return !p.ToleratesCordon || n.Hold.Phase == Draining && !p.Created.After(n.Hold.Since.Time)
 	case drain.TerminatingTimeout != nil:
 		return now.Before(p.GoneBy.Add(drain.TerminatingTimeout.Duration))
 	}

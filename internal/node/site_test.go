@@ -282,10 +282,11 @@ func selecting(app string) *metav1.LabelSelector {
 }
 
 // deploy runs an app on a pool, and waits until it is ready.
-func (s *site) deploy(app, pool string, replicas int32) {
+func (s *site) deploy(app, pool string, replicas int32, tolerations ...corev1.Toleration) {
 	set := &appsv1.ReplicaSet{ObjectMeta: s.named(app), Spec: appsv1.ReplicaSetSpec{
 		Replicas: &replicas, Selector: selecting(app), Template: s.podTemplate(app, pool),
 	}}
+	set.Spec.Template.Spec.Tolerations = tolerations
 	s.create(set)
 	s.eventually("the pods of "+app, func() bool {
 		s.must(s.client.Get(s.Context(), client.ObjectKeyFromObject(set), set))

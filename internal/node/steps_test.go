@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -135,6 +136,40 @@ func TestWhichBudgetsCanNeverAllowAnEviction(t *testing.T) {
 			if got := ids(mustPlan(t, cluster, "1.34")); strings.HasPrefix(got, "k8s-drain-obstacles ") != named {
 				t.Errorf("%s with a pod on %s: %s", text, node, got)
 			}
+		}
+	}
+}
+
+func TestAControllerWithNowhereToGoIsNamed(t *testing.T) {
+	for _, c := range []struct {
+		name, nodes, limit, pool string
+		tolerates, want          bool
+	}{
+		{name: "the only worker", nodes: "a1 m1", limit: "1", want: true},
+		{name: "a tolerated taint", nodes: "a1 m1", limit: "1", tolerates: true},
+		{name: "two workers", nodes: "a1 a2", limit: "1"},
+		{name: "all at once", nodes: "a1 a2", limit: "100%", want: true},
+		{name: "another group", nodes: "a1 b1", limit: "100%"},
+		{name: "a selector", nodes: "a1 b1", limit: "1", pool: "a", want: true},
+	} {
+		object := &corev1.Pod{Spec: corev1.PodSpec{NodeName: "a1"}, ObjectMeta: metav1.ObjectMeta{
+			Labels:          map[string]string{"app.kubernetes.io/name": "stile"},
+			OwnerReferences: []metav1.OwnerReference{{Kind: "ReplicaSet", Controller: new(true)}},
+		}}
+		if c.pool != "" {
+			object.Spec.NodeSelector = map[string]string{nodetest.PoolLabel: c.pool}
+		}
+		if c.tolerates {
+			object.Spec.Tolerations = []corev1.Toleration{{Key: "reserved", Operator: corev1.TolerationOpExists}}
+		}
+		pod, _ := podOf(object)
+		cluster := Cluster{APIServer: "1.34", Nodes: machines("1.33", c.nodes), Groups: inOrder("a"), Pods: []Pod{pod}}
+		cluster.Groups[0].Spec.MaxUnavailable = new(intstr.Parse(c.limit))
+		if other := &cluster.Nodes[1]; other.controlPlane() {
+			other.Taints = []corev1.Taint{{Key: "reserved", Effect: corev1.TaintEffectNoSchedule}}
+		}
+		if first := mustPlan(t, cluster, "1.34")[0].Description[0]; strings.Contains(first, "stile apply") != c.want {
+			t.Errorf("%s: the plan begins with %q", c.name, first)
 		}
 	}
 }

@@ -143,10 +143,67 @@ func TestAFailedJobStopsItsGroupUntilItIsDeleted(t *testing.T) {
 		`{"maxUnavailable":2,"updater":{"job":{"spec":{"activeDeadlineSeconds":null,"template":{"metadata":null}}}}}`)
 	s.rests("failed on a-1")
 	s.expect("a-1!* a-2")
+
+	// The node is put back to work before the next try.
+	s.patch(nodeNamed("a-1"), `{"spec":{"unschedulable":false}}`)
+	landed := &corev1.Pod{ObjectMeta: s.named("landed"), Spec: s.podTemplate("", "a").Spec}
+	landed.Spec.NodeName = "a-1"
+	s.create(landed)
 	s.OnUpdate(s.Upgrade)
 	s.must(s.client.Delete(t.Context(), &s.jobs()[0], client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	s.rests("a-1 is not drained", "/landed has no controller")
+	if times := s.Updates()["a-1"]; times != 1 {
+		t.Errorf("a-1 has had %d Jobs", times)
+	}
+	s.editGroup("a", `{"drain":{"evictUnmanagedPods":true}}`)
 	s.finish()
 	s.expect("a-1+ a-2+")
+}
+
+func TestANodeThatIsHandedOverFollowsAChangeOfUpdater(t *testing.T) {
+	s := newSite(t)
+	s.pool("a", 1, 1, external)
+	s.OnUpdate(doNothing)
+	s.plan()
+	s.rests("waits for the external updater")
+	s.editGroup("a", `{"updater":{"job":`+string(byJob.Updater.Job.Raw)+`}}`)
+	s.until("a-1 is not at 1.34 after its Job")
+	s.editGroup("a", `{"updater":null}`)
+	s.must(s.client.Delete(t.Context(), &s.jobs()[0], client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	s.rests("waits for the external updater")
+}
+
+func TestANodeWhoseJobWentWithItsPlanStaysCordoned(t *testing.T) {
+	s := newSite(t)
+	s.pool("a", 1, 1, byJob)
+	s.OnUpdate(doNothing)
+	s.plan()
+	s.until("a-1 is not at 1.34 after its Job")
+	s.must(s.client.Delete(t.Context(), &s.jobs()[0], client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	s.takeOver()
+	s.cleanUp()
+	s.expect("a-1!*")
+	if !s.says("half updated: a-1") {
+		t.Errorf("the clean-up said %q", s.outcome.Message)
+	}
+}
+
+func TestPodsThatComeBackToACordonedNodeKeepTheirBudget(t *testing.T) {
+	s := newSite(t)
+	s.pool("a", 1, 1, byJob)
+	s.deploy("web", "a", 2, corev1.Toleration{Operator: corev1.TolerationOpExists})
+	budget := s.budget("web", "web", 1)
+	if named := strings.Join(s.plan()[0].Description, "\n"); !strings.Contains(named, "tolerates the cordon") {
+		t.Errorf("the plan begins with %s", named)
+	}
+	s.rests("tolerate the cordon came back: "+s.namespace+"/web-", "budget web can spare 1")
+	s.editGroup("a", `{"maxUnavailable":2}`)
+	s.patch(budget, `{"spec":{"minAvailable":0}}`)
+	s.rests("budget web is safe only with a maxUnavailable of 1")
+	s.expect("a-1!*")
+	s.editGroup("a", `{"maxUnavailable":1}`)
+	s.finish()
+	s.expect("a-1+")
 }
 
 func TestAJobRunsOnItsNodeWithThePlansRights(t *testing.T) {
