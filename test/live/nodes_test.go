@@ -4,7 +4,10 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
+	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/machine"
 	"stile.dev/stile/internal/node/nodetest"
 	"stile.dev/stile/internal/sandbox"
 	"stile.dev/stile/internal/sandbox/sandboxtest"
@@ -20,6 +23,9 @@ func (s *site) poolGroup(name, spec string) {
 	s.Helper()
 	s.nodeGroup(name, "selector: {matchLabels: {"+nodetest.PoolLabel+": "+name+"}}, "+spec)
 }
+
+const heldPod = `{apiVersion: v1, kind: Pod, metadata: {name: held, namespace: SITE, labels: {app: held}},
+  spec: {nodeName: held-1, containers: [{name: main, image: example.com/app}]}}`
 
 // TestNodesAreUpdatedByApply has a cluster to itself, since a plan takes in every node.
 func TestNodesAreUpdatedByApply(t *testing.T) {
@@ -62,6 +68,27 @@ func TestNodesAreUpdatedByApply(t *testing.T) {
 	if updates := machines.Updates(); len(updates) != 6 || machines.MostOut("web") != 2 {
 		t.Errorf("the updates were %v, with %d of web out at once", updates, machines.MostOut("web"))
 	}
+
+	// A budget that allows nothing makes the step Stuck, until it is gone.
+	s.run("kubectl -n stile-system delete updateplan SITE")
+	machines.AddPool("held", 1, nil)
+	s.poolGroup("held", "drain: {evictUnmanagedPods: true}")
+	s.run("stile plan --to-kube-version 1.34 --name SITE -o yaml > held.yaml")
+	s.apply(heldPod)
+	s.run("kubectl -n SITE wait pod/held --for condition=Ready && " +
+		"kubectl -n SITE create poddisruptionbudget strict --selector app=held --min-available 1")
+	held := s.background("stile apply held.yaml --yes")
+	s.awaitSaid(held, "budget strict")
+	s.await("a stuck step", func() bool {
+		s.age(time.Hour)
+		return strings.Contains(held.said(), machine.StepStuck)
+	})
+	s.await("a stuck step that names the budget", func() bool {
+		step := s.storedPlan("SITE").Status.Steps[0]
+		return step.Status == v1alpha1.Stuck && strings.Contains(step.Message, "budget strict")
+	})
+	s.run("kubectl -n SITE delete poddisruptionbudget strict")
+	s.ends(held, 0, machine.PlanCompleted)
 
 	// A node that never returns is named, and stays cordoned after an abort.
 	machines.AddPool("late", 2, nil)
