@@ -80,13 +80,17 @@ func split(body map[string]any) (component.Object, origin) {
 			kept[field] = value
 		}
 	}
-	object = object.With(kept, "metadata")
-	if object.Is("batch", "Job") && component.Get(body, "spec", "manualSelector") != true {
-		// The API server derives these from the UID, and refuses a new Job that has those of an old one.
-		object = object.With(nil, "spec", "selector")
-		for _, label := range []string{"controller-uid", "batch.kubernetes.io/controller-uid"} {
-			object = object.With(nil, "spec", "template", "metadata", "labels", label).With(nil, "metadata", "labels", label)
-		}
+	return WithoutJobSelector(object.With(kept, "metadata")), from
+}
+
+// WithoutJobSelector drops what the API server derives from a Job's UID: it refuses a new Job with that of an old one.
+func WithoutJobSelector(object component.Object) component.Object {
+	if !object.Is("batch", "Job") || component.Get(object.Body, "spec", "manualSelector") == true {
+		return object
 	}
-	return object, from
+	object = object.With(nil, "spec", "selector")
+	for _, label := range []string{"controller-uid", "batch.kubernetes.io/controller-uid"} {
+		object = object.With(nil, "spec", "template", "metadata", "labels", label).With(nil, "metadata", "labels", label)
+	}
+	return object
 }

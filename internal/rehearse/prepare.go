@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"maps"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"stile.dev/stile/internal/backup"
 	"stile.dev/stile/internal/component"
 )
 
@@ -83,11 +83,5 @@ func transplanted(object component.Object) component.Object {
 			object = object.With(nil, "spec", field)
 		}
 	}
-	if object.Is("batch", "Job") && component.Get(object.Body, "spec", "manualSelector") != true {
-		object = object.With(nil, "spec", "selector")
-		for _, label := range []string{"controller-uid", batchv1.ControllerUidLabel} {
-			object = object.With(nil, "spec", "template", "metadata", "labels", label)
-		}
-	}
-	return prepared(object)
+	return prepared(backup.WithoutJobSelector(object))
 }
