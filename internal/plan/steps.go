@@ -60,8 +60,7 @@ func isSuspendable(deployer component.Deployer) bool {
 
 // Observed reports whether stile can only watch a deployer, while a person has it act.
 func Observed(deployer component.Deployer) bool {
-	return slices.Contains(
-		[]component.Deployer{component.Terraform, component.Fleet, component.K3s, component.Kustomize}, deployer)
+	return slices.Contains([]component.Deployer{component.Terraform, component.Fleet, component.K3s}, deployer)
 }
 
 func (l *leg) changesPin() bool {
@@ -128,7 +127,6 @@ func handOverStep(step v1alpha1.Step, own component.Component, what string) v1al
 	title := own.Behaviour().Title
 	how := map[component.Deployer]string{
 		component.Terraform: "Apply " + what + " with Terraform.",
-		component.Kustomize: "Build and apply " + what + " as you usually do.",
 		component.K3s:       "Bring " + what + " to its HelmChart in the cluster.",
 	}
 	step.Name = step.Component + ": hand " + what + " to " + title

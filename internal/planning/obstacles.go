@@ -20,6 +20,9 @@ func obstacle(move plan.Move) *v1alpha1.Manual {
 	const fromCluster = "Plan from what runs, with --from cluster."
 	whole := move.Change.Component().Umbrella == nil && !move.Change.Partial
 	switch {
+	case move.Change.Component().Deployer == component.Kustomize:
+		return blocked("Make the fixes that stile check names, then build and apply it as you usually do.",
+			"Kustomize installs it, and stores no release by which a plan could verify or undo the change.")
 	case installed != nil && whole && from == nil:
 		return blocked(fromCluster, "It is to be installed, and the cluster has it already, at %s.", installed.Version)
 	case installed != nil && whole && move.Move != component.Moved && component.ParseVersion(from.Version) != nil &&
