@@ -18,6 +18,17 @@ type Fix struct {
 	RewriteManifest *RewriteManifest `json:"rewriteManifest,omitempty"`
 }
 
+// Deletes returns the object that the fix deletes, or nil.
+func (f Fix) Deletes() *ObjectRef {
+	switch {
+	case f.Recreate != nil:
+		return &f.Recreate.Object
+	case f.Delete != nil:
+		return &f.Delete.Object
+	}
+	return nil
+}
+
 // BackUp saves objects, and reads them back.
 type BackUp struct {
 	Objects []ObjectRef `json:"objects,omitempty"`

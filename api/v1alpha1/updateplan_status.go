@@ -129,7 +129,27 @@ type Checkpoint struct {
 	Pin     *PinCheckpoint     `json:"pin,omitempty"`
 	Release *ReleaseCheckpoint `json:"release,omitempty"`
 	Nodes   *NodesCheckpoint   `json:"nodes,omitempty"`
+	// Reached is how far an upgrade has got. While it is empty, any part of the new version may be applied.
+	Reached Stage `json:"reached,omitempty"`
 }
+
+// A Stage is a point in an upgrade.
+//
+// +kubebuilder:validation:Enum=Prepared;Hooks;Applied
+type Stage string
+
+// The stages.
+const (
+	// Prepared has changed nothing.
+	Prepared Stage = "Prepared"
+	// Hooks may have run those that come first, and has applied no object.
+	Hooks Stage = "Hooks"
+	// Applied has applied every object.
+	Applied Stage = "Applied"
+)
+
+// Unapplied reports whether an upgrade is known to have applied no object.
+func (c Checkpoint) Unapplied() bool { return c.Reached == Prepared || c.Reached == Hooks }
 
 // A ReleaseCheckpoint is a component's last good state, before its upgrade.
 type ReleaseCheckpoint struct {

@@ -53,6 +53,14 @@ func (j *Job) Save(ctx context.Context, edit func(*v1alpha1.Checkpoint)) error {
 	return nil
 }
 
+// Reach saves how far an upgrade has got, or is about to.
+func (j *Job) Reach(ctx context.Context, stage v1alpha1.Stage) error {
+	if j.Checkpoint.Reached == stage {
+		return nil
+	}
+	return j.Save(ctx, func(c *v1alpha1.Checkpoint) { c.Reached = stage })
+}
+
 // An Outcome is what came of one pass.
 type Outcome struct {
 	Done bool
@@ -110,6 +118,13 @@ type Reconciler interface {
 	Suspend(context.Context, *Job) (Outcome, error)
 	// Resume undoes Suspend. It does nothing where that was never called, or someone else suspended the component.
 	Resume(context.Context, *Job) (Outcome, error)
+}
+
+// A Scout is a Deployer that can tell beforehand what would stop a rollback, so that no fix deletes anything in vain.
+type Scout interface {
+	// CanRollBack is done where RollBack would go ahead, and otherwise waits or fails as that would. It changes none of
+	// the component's objects.
+	CanRollBack(context.Context, *Job, v1alpha1.ReleaseCheckpoint) (Outcome, error)
 }
 
 // Installed is a component as its deployer last applied it.

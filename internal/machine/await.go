@@ -25,7 +25,7 @@ func (s step) follows() bool { return s.Joined && s.place > 0 }
 func (s step) await() (again bool) {
 	held := s.state.Gate != "" || !s.Commence || s.Action.Manual != nil
 	if s.spec.Abort && (!s.follows() || held) {
-		s.end(v1alpha1.Aborted, "The plan was aborted before it."+s.leftDown())
+		s.end(v1alpha1.Aborted, sentences("The plan was aborted before it.", s.leftBehind()))
 		return true
 	}
 	if missing := s.uncommenced(); missing != "" {

@@ -2,7 +2,6 @@ package machine
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +17,7 @@ func (s step) fail(cause string) {
 	s.giveUp(cause)
 	switch upgrade := s.Action.Upgrade; {
 	case upgrade == nil:
-		s.failed("", s.leftDown())
+		s.failed("", s.leftBehind())
 	case s.state.Checkpoint.Release == nil:
 		s.stay("the upgrade had not begun")
 	case upgrade.WayBack.Outlook == v1alpha1.OneWay:
@@ -36,19 +35,20 @@ func (s step) giveUp(cause string) {
 
 // stay ends a failed step with no rollback.
 func (s step) stay(why string, more ...string) {
-	outcome := sentences(append([]string{"No rollback was tried: " + why + "."}, more...)...)
-	if s.state.Checkpoint.Release == nil {
-		outcome += s.leftDown()
-	}
-	s.failed(v1alpha1.RollbackNotTried, outcome)
+	// What is left comes before the reasons, which may be long.
+	told := append([]string{"No rollback was tried: " + why + ".", s.leftBehind()}, more...)
+	s.failed(v1alpha1.RollbackNotTried, sentences(told...))
 }
 
 // failed settles what came of a failure. The step ends with that message once it has cleaned up.
-func (s step) failed(rollback v1alpha1.RollbackResult, outcome string) {
+func (s step) failed(rollback v1alpha1.RollbackResult, outcome ...string) {
 	s.state.Failure.Rollback = rollback
 	s.enter(v1alpha1.CleaningUp, "")
-	// The two are clipped apart, so that a long cause does not push the outcome out.
-	s.state.Message = sentences(s.state.Failure.Cause, clipped(outcome))
+	// Each part is clipped by itself, so that a long one does not push the next out.
+	s.state.Message = s.state.Failure.Cause
+	for _, part := range outcome {
+		s.state.Message = sentences(s.state.Message, clipped(part))
+	}
 }
 
 func (s step) rollBack() (again bool) {
@@ -67,7 +67,8 @@ func (s step) rollBack() (again bool) {
 	case s.seen.Task != task && s.seen.Task != s.Task:
 		return false
 	case s.seen.Failed || s.wayBackOverdue():
-		s.failed(v1alpha1.RollbackFailed, "The rollback failed: "+cmp.Or(s.seen.Message, "it did not end in time"))
+		why := "The rollback failed: " + cmp.Or(s.seen.Message, "it did not end in time")
+		s.failed(v1alpha1.RollbackFailed, why, s.deletedOnTheWayBack(), s.leftDown())
 	default:
 		s.state.Message = clipped(sentences("Rolling back.", cmp.Or(s.seen.Message, failure.Cause)))
 		return false
@@ -113,7 +114,7 @@ func (s step) cleanUp() (again bool) {
 		return false
 	}
 	if s.state.Failure == nil {
-		s.end(v1alpha1.Aborted, sentences("The plan was aborted while it waited.", s.leftDown(), left))
+		s.end(v1alpha1.Aborted, sentences("The plan was aborted while it waited.", s.leftBehind(), left))
 		return true
 	}
 	message := sentences(s.state.Message, left)
@@ -124,19 +125,4 @@ func (s step) cleanUp() (again bool) {
 		s.warn(StepFailed, message)
 	}
 	return true
-}
-
-// leftDown names what the joined steps before this one have deleted, for an upgrade that does not come.
-func (s step) leftDown() string {
-	first, _ := s.spec.Run(s.place)
-	var down []string
-	for _, earlier := range s.spec.Steps[first:s.place] {
-		if recreate := earlier.Action.Recreate; recreate != nil {
-			down = append(down, recreate.Object.Kind+"/"+recreate.Object.Name)
-		}
-	}
-	if len(down) == 0 {
-		return ""
-	}
-	return " Deleted, and not made again: " + strings.Join(down, ", ") + ". stile rollback brings that back."
 }

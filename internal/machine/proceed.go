@@ -63,6 +63,7 @@ func (s step) act() (again bool) {
 		if s.Action.Upgrade == nil && s.Action.RollBack == nil {
 			s.complete(cmp.Or(s.seen.Message, "Done"))
 		} else {
+			s.state.Checkpoint.Reached = v1alpha1.Applied
 			s.enter(v1alpha1.Verifying, s.seen.Message)
 		}
 		return true

@@ -25,6 +25,16 @@ func WayBack(p *v1alpha1.UpdatePlan) (*v1alpha1.UpdatePlan, error) {
 		if !r.begun(i) {
 			continue
 		}
+		if r.unapplied(i) {
+			steps = append(steps, r.unpinUnapplied(i)...)
+			// The hooks of an upgrade may be what makes it one-way.
+			if step.Reversible || r.status(i).Checkpoint.Reached != v1alpha1.Hooks {
+				continue
+			}
+			for first, _ := r.Spec.Run(i); i > first; i-- {
+				steps = append(steps, r.undo(i-1)...)
+			}
+		}
 		if !step.Reversible {
 			if len(steps) == 0 {
 				return nil, r.noWayBack(step)
@@ -71,6 +81,21 @@ func (r retreat) begun(i int) bool {
 	return status.Status == v1alpha1.Completed || status.StartedAt != nil
 }
 
+// unapplied reports whether a step is an upgrade that has applied no object, and was left at that.
+func (r retreat) unapplied(i int) bool {
+	status := r.status(i)
+	return status.Checkpoint.Unapplied() && (status.Failure == nil || status.Failure.Rollback == v1alpha1.RollbackNotTried)
+}
+
+// unpinUnapplied takes back the pin of an upgrade that has applied nothing, unless someone has applied it since.
+func (r retreat) unpinUnapplied(i int) []v1alpha1.Step {
+	steps := r.unpin(i)
+	for j := range steps {
+		steps[j].Expect.Release = &v1alpha1.ExpectedRelease{Version: r.Spec.Steps[i].Action.Upgrade.From}
+	}
+	return steps
+}
+
 // leadUp returns the places of the steps that prepare the upgrade or the uninstall at a place, the nearest first.
 func (r retreat) leadUp(i int) (places []int) {
 	for j, step := range slices.Backward(r.Spec.Steps[:i]) {
@@ -109,7 +134,7 @@ func (r retreat) undo(i int) []v1alpha1.Step {
 		return r.undoUninstall(i)
 	case does.Delete != nil && saved:
 		return []v1alpha1.Step{r.restore(step, nameOf(does.Delete.Object))}
-	case does.Recreate != nil && saved && !r.begun(end-1):
+	case does.Recreate != nil && saved && (!r.begun(end-1) || r.unapplied(end-1)):
 		return []v1alpha1.Step{r.restore(step, nameOf(does.Recreate.Object))}
 	}
 	return nil

@@ -49,6 +49,20 @@ func TestTheWayBackEndsAtAOneWayStep(t *testing.T) {
 	mentions(t, err, "b-upgrade cannot be undone", "stored as v2")
 }
 
+func TestAOneWayUpgradeThatAppliedNothingIsUndone(t *testing.T) {
+	p := made(t, inputOf(steady("a"), change("b", objects(pots, web), objects(potsOfTwo, otherWeb))), Options{})
+	same(t, sketch(p), "a-upgrade b-recreate-web +!b-upgrade")
+	p = completed(p)
+	failed := &p.Status.Steps[2]
+	failed.Status, failed.Failure = v1alpha1.Failed, &v1alpha1.Failure{Rollback: v1alpha1.RollbackNotTried}
+	_, err := WayBack(p)
+	mentions(t, err, "b-upgrade cannot be undone")
+	failed.Checkpoint.Reached = v1alpha1.Prepared
+	same(t, sketch(wayBack(t, p)), "b-recreate-web-restore a-roll-back")
+	failed.Checkpoint.Reached = v1alpha1.Hooks
+	same(t, sketch(wayBack(t, p)), "b-recreate-web-restore")
+}
+
 func TestAFailedUpgradeIsUndoneOnce(t *testing.T) {
 	p := completed(made(t, inputOf(steady("a"), steady("b")), Options{}))
 	failed := &p.Status.Steps[1]

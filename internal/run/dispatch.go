@@ -45,16 +45,21 @@ func (r *Runner) deployerOf(job *act.Job) (act.Deployer, error) {
 
 // dispatch makes one pass of a task.
 func (d *drive) dispatch(ctx context.Context, task machine.Task, job *act.Job) (act.Outcome, error) {
-	action := job.Step.Action
+	action, deployedBy := job.Step.Action, component.Deployer(job.Component.Deployer)
+	givesUp := task.Kind == machine.CleanUp && (action.Upgrade != nil || action.RollBack != nil)
 	switch {
-	case task.Kind == machine.CleanUp && job.Component.Deployer == string(component.Helm) &&
-		(action.Upgrade != nil || action.RollBack != nil):
+	case givesUp && deployedBy == component.Helm:
 		return act.Done(""), helm.GiveUp(ctx, job)
+	case givesUp && deployedBy == component.Helmfile:
+		return helmfile.GiveUp(ctx, job)
 	case task.Kind == machine.Conclude, task.Kind == machine.CleanUp && action.UpdateNodes == nil:
 		return act.Done(""), nil
 	case task.Kind == machine.CleanUp:
 		return d.nodes.of(job.Step.ID).CleanUp(ctx, job)
 	case task.Kind == machine.FixBack:
+		if outcome, err := d.canRollBack(ctx, job, *job.Checkpoint.Release); err != nil || !outcome.Done {
+			return outcome, err
+		}
 		job.Part = fmt.Sprint("back-", task.Fix+1)
 		return runFix(ctx, job, action.Upgrade.WayBack.Fixes[task.Fix])
 	case task.Kind != machine.Act:
@@ -72,6 +77,15 @@ func (d *drive) dispatch(ctx context.Context, task machine.Task, job *act.Job) (
 		return act.Outcome{}, err
 	}
 	return deploy(ctx, task.Kind, job, deployer)
+}
+
+// canRollBack is done unless a job's deployer knows of something that would stop a rollback.
+func (r *Runner) canRollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseCheckpoint) (act.Outcome, error) {
+	deployer, err := r.deployerOf(job)
+	if scout, is := deployer.(act.Scout); is {
+		return scout.CanRollBack(ctx, job, to)
+	}
+	return act.Done(""), err
 }
 
 func runFix(ctx context.Context, job *act.Job, f v1alpha1.Fix) (act.Outcome, error) {

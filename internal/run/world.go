@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -13,6 +14,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/act"
+	"stile.dev/stile/internal/act/owner"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/kubeapi"
 )
@@ -33,38 +35,97 @@ func OnCluster(ctx context.Context, reader client.Reader, plan *v1alpha1.UpdateP
 	return nil
 }
 
-// moved says how the world differs from what a step was planned for. The first of some joined steps looks ahead for
-// all of them, so that nothing is deleted for an upgrade that could not follow.
+// moved says how the world differs from what a step was planned for. It looks ahead for the steps that are joined to
+// it, so that nothing is deleted for an upgrade or a rollback that could not follow.
 func (r *Runner) moved(ctx context.Context, job *act.Job, place int) (differences []string, err error) {
-	steps := job.Plan.Spec.Steps[place : place+1]
-	if first, end := job.Plan.Spec.Run(place); first == place {
-		steps = job.Plan.Spec.Steps[place:end]
-	}
+	first, end := job.Plan.Spec.Run(place)
+	steps := job.Plan.Spec.Steps
 	differences, err = r.movedRelease(ctx, job, place)
-	for _, look := range []func(context.Context, *act.Job, v1alpha1.Expectation) ([]string, error){movedKubernetes, movedObjects, usedCRDs} {
-		if err == nil && len(differences) == 0 {
-			differences, err = look(ctx, job, job.Step.Expect)
-		}
+	if err == nil && len(differences) == 0 {
+		differences, err = movedKubernetes(ctx, job, job.Step.Expect)
 	}
-	for _, step := range steps[1:] {
-		if err == nil && len(differences) == 0 {
-			differences, err = usedCRDs(ctx, job, step.Expect)
+	for i := place; i < end; i++ {
+		for _, look := range []func(context.Context, *act.Job, v1alpha1.Expectation) ([]string, error){movedObjects, usedCRDs} {
+			if err == nil && len(differences) == 0 && !steps[i].Skips(v1alpha1.WorldGate) {
+				differences, err = look(ctx, job, apartFrom(steps[first:i], steps[i].Expect))
+			}
 		}
 	}
 	if len(differences) > 0 {
 		return []string{"The cluster has changed since planning: " + firstOf(differences) + ". Make a new plan"}, err
 	}
-	for _, step := range steps {
-		if upgrade := step.Action.Upgrade; err == nil && upgrade != nil && job.Component.Deployer == string(component.Helm) {
-			if _, err = job.Chart(ctx, upgrade.Chart); err == nil {
-				_, err = job.Values(ctx, nil, upgrade.Values)
-			}
-			if err != nil {
-				return []string{"The upgrade is not to hand: " + err.Error()}, nil
+	for i := place; i < end && err == nil && len(differences) == 0; i++ {
+		ahead := &act.Job{Site: job.Site, Plan: job.Plan, Step: steps[i]}
+		ahead.Component, _ = job.Plan.Spec.Component(steps[i].Component)
+		switch action := steps[i].Action; {
+		case action.RollBack != nil && i > place:
+			differences, err = r.noRollBack(ctx, ahead)
+		case action.Upgrade != nil && ahead.Component.Deployer == string(component.Helm):
+			differences = notToHand(ctx, ahead)
+		case (action.Upgrade != nil || action.EditPin != nil) && place == first:
+			differences = otherChart(ctx, ahead)
+		}
+	}
+	return differences, err
+}
+
+// apartFrom returns an expectation without what some steps before it change themselves.
+func apartFrom(earlier []v1alpha1.Step, expect v1alpha1.Expectation) v1alpha1.Expectation {
+	expect.Objects = slices.Clone(expect.Objects)
+	for _, step := range earlier {
+		gone := step.Action.Deletes()
+		expect.Objects = slices.DeleteFunc(expect.Objects, func(o v1alpha1.ExpectedObject) bool {
+			return gone != nil && act.Ref(*gone).Key() == act.Ref(o.ObjectRef).Key()
+		})
+		for i, o := range expect.Objects {
+			if patch := step.Action.Patch; patch != nil && act.Ref(patch.Object).Key() == act.Ref(o.ObjectRef).Key() {
+				expect.Objects[i].Generation = 0
 			}
 		}
 	}
-	return nil, err
+	return expect
+}
+
+func (r *Runner) noRollBack(ctx context.Context, job *act.Job) ([]string, error) {
+	switch outcome, err := r.canRollBack(ctx, job, job.Step.Action.RollBack.To); {
+	case act.IsFailure(err):
+		return []string{"The rollback cannot be made: " + err.Error()}, nil
+	case err == nil && !outcome.Done:
+		return []string{"The rollback cannot be made yet: " + outcome.Message}, nil
+	default:
+		return nil, err
+	}
+}
+
+// notToHand fetches the chart and the values of an upgrade that stile makes itself.
+func notToHand(ctx context.Context, job *act.Job) []string {
+	upgrade := job.Step.Action.Upgrade
+	_, err := job.Chart(ctx, upgrade.Chart)
+	if err == nil {
+		_, err = job.Values(ctx, nil, upgrade.Values)
+	}
+	if err != nil {
+		return []string{"The upgrade is not to hand: " + err.Error()}
+	}
+	return nil
+}
+
+// chartLimit is how long a chart that another deployer fetches for itself is waited for.
+const chartLimit = 20 * time.Second
+
+// otherChart holds the digest of a chart that another deployer fetches. That has its own login and its own network, so
+// a chart that stile cannot get is no hindrance.
+func otherChart(ctx context.Context, job *act.Job) []string {
+	upgrade := owner.Ahead(job)
+	if upgrade == nil || upgrade.Chart.Repository == "" || upgrade.Chart.Digest == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, chartLimit)
+	defer cancel()
+	if _, err := job.Chart(ctx, upgrade.Chart); act.IsFailure(err) {
+		return []string{err.Error() + ". Make a new plan"}
+	}
+	return nil
 }
 
 func (r *Runner) movedRelease(ctx context.Context, job *act.Job, place int) ([]string, error) {

@@ -3,6 +3,7 @@
 package gitops
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	"testing"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/act"
+	"stile.dev/stile/internal/act/helmfile"
 	"stile.dev/stile/internal/sandbox/sandboxtest"
 )
 
@@ -31,9 +34,9 @@ var toolsOnPath sync.Once
 // underHelmfile is for tests that are not parallel, as they share Helm's list of repositories.
 func underHelmfile(t *testing.T) *world {
 	w := newWorld(t)
-	helmfile := sandboxtest.Judge(t, "helmfile")
+	program := sandboxtest.Judge(t, "helmfile")
 	toolsOnPath.Do(func() {
-		w.must(os.Setenv("PATH", filepath.Dir(sandboxtest.Tool(t, "helm"))+":"+os.Getenv("PATH")+":"+filepath.Dir(helmfile)))
+		w.must(os.Setenv("PATH", filepath.Dir(sandboxtest.Tool(t, "helm"))+":"+os.Getenv("PATH")+":"+filepath.Dir(program)))
 	})
 	t.Cleanup(func() { _ = w.command("helm repo remove SITE").Run() })
 	w.write("checkout/hook.sh", "")
@@ -57,8 +60,17 @@ func TestHelmfileFailureIsCensoredAndUndone(t *testing.T) {
 	if said := c.fails("upgrade", c.upgrade, "cannot log in with (hidden)"); strings.Contains(said, password) {
 		t.Errorf("the password is in %q", said)
 	}
+	if !c.saved["upgrade"].Unapplied() {
+		t.Error("a helmfile that has made no revision counts as having applied something")
+	}
 	w.write("checkout/hook.sh", "")
 	c.fails("upgrade", c.upgrade, "immutable")
+	if c.saved["upgrade"].Unapplied() {
+		t.Error("a failed revision counts as having applied nothing")
+	}
+	c.fails("upgrade", func(ctx context.Context, job *act.Job) (act.Outcome, error) {
+		return helmfile.Deployer{}.CanRollBack(ctx, job, v1alpha1.ReleaseCheckpoint{Version: "1.0.0"})
+	}, "the revision that had 1.0.0 is not known")
 	c.finishes("upgrade", c.rollBack)
 	w.runs("1.0.0")
 	w.expect("PersistentVolumeClaim", "data", "metadata.name", "data")
@@ -79,9 +91,14 @@ func TestHelmfileGoesOnAfterAKill(t *testing.T) {
 	_ = helm.Wait()
 	c.waits("upgrade", c.upgrade, "someone else's helm", "pending-upgrade")
 
+	c.finishes("upgrade", helmfile.GiveUp)
+	c.waits("upgrade", c.upgrade, "someone else's helm")
+
 	saved := c.saved["upgrade"]
 	saved.Pin = &v1alpha1.PinCheckpoint{Asked: "upgrade"}
 	c.saved["upgrade"] = saved
+	c.finishes("upgrade", helmfile.GiveUp)
+	w.contains(w.run("helm -n SITE status widget"), "STATUS: failed")
 	c.finishes("upgrade", c.upgrade, "1.1.0 as revision 3")
 	w.runs("1.1.0")
 }

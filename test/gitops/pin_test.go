@@ -7,8 +7,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/act/owner"
 	"stile.dev/stile/internal/act/pin"
 	"stile.dev/stile/internal/component"
@@ -81,7 +85,13 @@ rm .git/hooks/pre-push; unset GIT_DIR; cd ../colleague
 git -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m Colleague; git push -q`)
 	c.unsaved = func(saved v1alpha1.Checkpoint) bool { return saved.Pin.Edited }
 	release := hold()
-	c.waits("pin", editPin, "to trunk", "does not ask for 1.1.0 yet")
+	c.plan.Spec.Steps[0].Duration.Deadline = &metav1.Duration{Duration: time.Hour}
+	pushed, err := c.until("pin", editPin, func(act.Outcome) bool { return true })
+	w.must(err)
+	w.contains(pushed.Message, "to trunk", "does not ask for 1.1.0 yet")
+	if pushed.Waiting {
+		t.Error("the plan can be aborted while its commit is on the way")
+	}
 	release()
 	c.finishes("pin", editPin)
 	c.finishes("upgrade", c.upgrade)

@@ -22,6 +22,27 @@ func TestStoryOfFlux(t *testing.T) {
 	w.history("1.0.0 1.1.0 3.0.0 1.1.0 2.0.0")
 }
 
+func TestStoryOfARollbackThatSomeoneHoldsUp(t *testing.T) {
+	w := underFlux(t, layouts["template"], "")
+	w.exits(0, apply+"--to widget@2.0.0")
+	w.patch("HelmRelease", "widget", `{"spec": {"suspend": true}}`)
+	w.exits(2, "stile rollback SITE --yes --wait 0s", "someone has suspended")
+	w.runs("2.0.0")
+	w.patch("HelmRelease", "widget", `{"spec": {"suspend": null}}`)
+	w.exits(0, "stile apply SITE-rollback --yes")
+	w.runs("1.0.0")
+}
+
+func TestStoryOfAnotherChart(t *testing.T) {
+	w := underFlux(t, layouts["template"], "")
+	w.run("stile plan -n SITE --name SITE --settle 0s --to widget@2.0.0 -o yaml >plan.yaml")
+	w.exits(2, "sed 's/digest: sha256:./digest: sha256:x/' plan.yaml | stile apply - --yes --wait 0s", "its digest is")
+	w.runs("1.0.0")
+	w.exits(0, "stile abort SITE; kubectl -n stile-system delete updateplan SITE")
+	// A chart that stile cannot get closes no gate, so this plan gets as far as the HelmRelease.
+	w.exits(5, "sed 's,repository: .*,&/nowhere,' plan.yaml | stile apply - --yes --wait 0s", "stile changes a version")
+}
+
 func TestStoryOfArgoCD(t *testing.T) {
 	w := underArgoCD(t, oneSource+selfHealing)
 	w.exits(0, apply+"--to widget@2.0.0")

@@ -29,6 +29,9 @@ func TestRuns(t *testing.T) {
 		{"a changed cluster", changedCluster}, {"two at once", twoAtOnce}, {"a pod that never gets ready", podNeverReady},
 		{"one-way", oneWay}, {"gates", gates}, {"secret values", secretValues}, {"conduct", conductHolds},
 		{"interrupted", interrupted}, {"by hand", byHand}, {"edited by another", editedByAnother},
+		{"another upgrades meanwhile", anotherUpgradesMeanwhile}, {"a revision is pruned", revisionIsPruned},
+		{"a later object has moved", laterObjectHasMoved}, {"a one-way upgrade is refused", oneWayIsRefused},
+		{"a one-way hook fails", oneWayHookFails},
 		{"the API server restarts", apiServerRestarts},
 	} {
 		t.Run(story.name, func(t *testing.T) {

@@ -97,6 +97,23 @@ func saveGood(ctx context.Context, job *act.Job, o *owner.Owner, upgrade v1alpha
 	return job.Save(ctx, func(c *v1alpha1.Checkpoint) { c.Release = &good })
 }
 
+// CanRollBack only reads.
+func (Deployer) CanRollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseCheckpoint) (act.Outcome, error) {
+	o, err := owner.ReadForRollBack(ctx, job, to)
+	if err == nil {
+		_, err = owner.TakeBack(ctx, job, to)
+	}
+	switch {
+	case err != nil:
+		return act.Outcome{}, err
+	case isSuspendedByOthers(o.Object):
+		return suspendedByOthers(o.Object), nil
+	case move{Owner: o}.whyNotPinned() != "" && !o.Pins(to.Version):
+		return o.AwaitPin(job, to), nil
+	}
+	return act.Done(""), nil
+}
+
 // RollBack syncs to the old revision and values. Argo CD's own rollback would leave the pin, and refuses auto-sync.
 func (Deployer) RollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseCheckpoint) (act.Outcome, error) {
 	return owner.Pass(func() (act.Outcome, error) {

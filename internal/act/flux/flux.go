@@ -93,6 +93,25 @@ func saveGood(ctx context.Context, job *act.Job, o *owner.Owner, upgrade v1alpha
 	return job.Save(ctx, func(c *v1alpha1.Checkpoint) { c.Release = &good })
 }
 
+// CanRollBack only reads.
+func (Deployer) CanRollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseCheckpoint) (act.Outcome, error) {
+	o, err := owner.ReadForRollBack(ctx, job, to)
+	if err == nil {
+		_, err = owner.TakeBack(ctx, job, to)
+	}
+	if err != nil {
+		return act.Outcome{}, err
+	}
+	if isSuspendedByOthers(o.Object) {
+		return suspendedByOthers(o.Object), nil
+	}
+	m := move{job: job, Owner: o, to: to.Version}
+	if arrived, err := m.hasArrived(ctx); err != nil || !arrived && !m.mayPin() {
+		return o.AwaitPin(job, to), err
+	}
+	return act.Done(""), nil
+}
+
 // RollBack asks for the old version and values again, which helm-controller applies as one more upgrade.
 func (Deployer) RollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseCheckpoint) (act.Outcome, error) {
 	return owner.Pass(func() (act.Outcome, error) {

@@ -101,6 +101,11 @@ func (p *pass) deploy(ctx context.Context, how method, had []component.Object) e
 	members, err := p.members(r)
 	if err == nil {
 		err = p.follow(ctx, r, func() error {
+			if p.Checkpoint.Unapplied() {
+				if err := p.Reach(ctx, ""); err != nil {
+					return err
+				}
+			}
 			if err := p.apply(ctx, marked(members, r), how); err != nil {
 				return err
 			}
@@ -154,12 +159,17 @@ func (p *pass) fail(ctx context.Context, cause string) error {
 // makeWay sees that no revision is under way: it gives up one of stile's, and waits for any other.
 func (p *pass) makeWay(ctx context.Context) error {
 	switch {
-	case p.newest == nil || !p.history[0].busy():
-		return nil
-	case p.newest.Info.Status.IsPending() && p.newest.stiles():
+	case p.isAnothersTurn():
+		return pause{waitingFor(p.newest)}
+	case p.newest != nil && p.history[0].busy():
 		return p.fail(ctx, "it was given up")
 	}
-	return pause{waitingFor(p.newest)}
+	return nil
+}
+
+// isAnothersTurn reports whether a revision is under way that stile may not give up.
+func (p *pass) isAnothersTurn() bool {
+	return p.newest != nil && p.history[0].busy() && (!p.newest.Info.Status.IsPending() || !p.newest.stiles())
 }
 
 // failure returns the error of a revision that a pass has left failed.

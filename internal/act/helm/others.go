@@ -8,8 +8,14 @@ import (
 	"stile.dev/stile/internal/component"
 )
 
-// HoldsData reports whether deleting a live object deletes more than a manifest can bring back.
-func HoldsData(live component.Object) bool { return holdsData(live) }
+// Newest returns the number of the release's newest revision, whatever came of it, or 0.
+func Newest(ctx context.Context, job *act.Job) (int, error) {
+	h, err := storeOf(job).history(ctx)
+	if len(h) == 0 {
+		return 0, err
+	}
+	return h[0].number, nil
+}
 
 // AtRisk returns what RollBack to a revision would spare, and another engine that goes back there would prune. Where
 // the revision is no longer stored, it is whatever holds data.
@@ -29,7 +35,7 @@ func AtRisk(ctx context.Context, job *act.Job, number int) (refs []component.Ref
 		}
 		doomed, err := p.doomed(ctx, prune)
 		for _, found := range doomed {
-			if live := found.Plain(); holdsData(live) || r != nil && found.GetCreationTimestamp().Time.Before(since) {
+			if live := found.Plain(); HoldsData(live) || r != nil && found.GetCreationTimestamp().Time.Before(since) {
 				refs = append(refs, live.Ref)
 			}
 		}

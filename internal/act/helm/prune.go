@@ -51,7 +51,7 @@ func (p *pass) doomed(ctx context.Context, prune pruning) (doomed []*reach.Found
 		}
 		live := found.Plain()
 		adopted := found.GetCreationTimestamp().Time.Before(prune.undoing)
-		if !live.Has(component.HelmKeep) && !p.anothers(live) && !adopted && (prune.undoing.IsZero() || !holdsData(live)) {
+		if !live.Has(component.HelmKeep) && !p.anothers(live) && !adopted && (prune.undoing.IsZero() || !HoldsData(live)) {
 			doomed = append(doomed, found)
 		}
 	}
@@ -64,8 +64,8 @@ func (p *pass) anothers(live component.Object) bool {
 	return name != "" && (name != p.Component.Name || namespace != p.Component.Namespace)
 }
 
-// holdsData reports whether deleting an object deletes more than a manifest can bring back.
-func holdsData(live component.Object) bool {
+// HoldsData reports whether deleting an object deletes more than a manifest can bring back.
+func HoldsData(live component.Object) bool {
 	return live.IsCRD() || live.Is("", "Namespace", "PersistentVolumeClaim", "PersistentVolume") ||
 		live.Is("apps", "StatefulSet") &&
 			component.At[string](live.Body, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"

@@ -21,12 +21,16 @@ func (Deployer) RollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseC
 	return run(ctx, job, func(p *pass) (act.Outcome, error) {
 		number := int(to.Revision)
 		if p.newest == nil || !p.newest.madeBy(job, rollingBack) {
-			switch changed, err := p.changedSince(ctx, number); {
+			switch changed, err := p.changedSince(number); {
 			case err != nil:
 				return act.Outcome{}, err
 			case !changed:
 				return p.replaceMissing(ctx, number)
-			case number == 0:
+			}
+			if err := p.makeWay(ctx); err != nil {
+				return act.Outcome{}, err
+			}
+			if number == 0 {
 				return p.undoInstall(ctx)
 			}
 			if err := p.beginRollback(ctx, number); err != nil {
@@ -54,14 +58,29 @@ func (Deployer) RollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseC
 	})
 }
 
+// CanRollBack only reads.
+func (Deployer) CanRollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseCheckpoint) (act.Outcome, error) {
+	return run(ctx, job, func(p *pass) (act.Outcome, error) {
+		changed, err := p.changedSince(int(to.Revision))
+		switch {
+		case err != nil:
+		case changed && p.isAnothersTurn():
+			return waitingFor(p.newest), nil
+		case to.Revision != 0:
+			_, err = p.revision(ctx, int(to.Revision))
+		}
+		return act.Done(""), err
+	})
+}
+
 // changedSince reports whether there is a revision to undo. A step that has failed undoes only its own.
-func (p *pass) changedSince(ctx context.Context, number int) (bool, error) {
+func (p *pass) changedSince(number int) (bool, error) {
 	if !p.history.exists() || p.newest.Version <= number {
 		return false, nil
 	}
 	if p.Step.Action.Upgrade == nil || p.Component.Deployer != string(component.Helm) ||
 		p.newest.madeBy(p.Job, installing, upgrading) {
-		return true, p.makeWay(ctx)
+		return true, nil
 	}
 	if p.history[0].busy() || p.history.current().number != number {
 		return false, act.Fail("revision %d of the release %s is not stile's, and is left as it is",

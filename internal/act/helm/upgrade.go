@@ -34,6 +34,9 @@ func (Deployer) Upgrade(ctx context.Context, job *act.Job, to v1alpha1.Upgrade) 
 			return act.Outcome{}, failure(r)
 		}
 		base, had, err := p.base(ctx, earlier)
+		if _, stage := r.stage(); err == nil && stage == beforeHooks && job.Checkpoint.Unapplied() {
+			err = job.Reach(ctx, v1alpha1.Hooks)
+		}
 		if err != nil {
 			return act.Outcome{}, err
 		}
@@ -139,7 +142,13 @@ func (p *pass) saveLastGood(ctx context.Context, base *revision) error {
 	if saved := p.Checkpoint.Release; saved != nil && *saved == good {
 		return nil
 	}
-	return p.Save(ctx, func(c *v1alpha1.Checkpoint) { c.Release = &good })
+	return p.Save(ctx, func(c *v1alpha1.Checkpoint) {
+		// An install applies CRDs before it has a revision.
+		if c.Release == nil && base != nil {
+			c.Reached = v1alpha1.Prepared
+		}
+		c.Release = &good
+	})
 }
 
 func (p *pass) order(

@@ -50,9 +50,15 @@ func (d Deployer) Upgrade(ctx context.Context, job *act.Job, upgrade v1alpha1.Up
 		if err := owner.NoteAsked(ctx, job, owner.Upgrading); err != nil {
 			return act.Outcome{}, err
 		}
+		if err := job.Reach(ctx, ""); err != nil {
+			return act.Outcome{}, err
+		}
 		job.Journal.Say("running helmfile sync for " + declared.Name)
 		said, failure := w.sync(ctx, job, declared)
 		after, err := d.Installed(ctx, job)
+		if err == nil && failure != nil {
+			err = noteUnapplied(ctx, job)
+		}
 		switch {
 		case err != nil:
 			return act.Outcome{}, err
@@ -65,6 +71,15 @@ func (d Deployer) Upgrade(ctx context.Context, job *act.Job, upgrade v1alpha1.Up
 		}
 		return act.Done("helmfile has deployed %s as revision %d", to, after.Revision), nil
 	})
+}
+
+// noteUnapplied saves that a helmfile which has failed has made no revision. Its own hooks may have run.
+func noteUnapplied(ctx context.Context, job *act.Job) error {
+	newest, err := helm.Newest(ctx, job)
+	if err != nil || newest == 0 || newest != int(job.Checkpoint.Release.Revision) {
+		return err
+	}
+	return job.Reach(ctx, v1alpha1.Hooks)
 }
 
 func notDeclared(job *act.Job, waiting act.Outcome, err error) act.Outcome {
@@ -89,11 +104,33 @@ func censor(declared component.Component, states ...*act.Installed) kube.Censor 
 	return kube.NewCensor(component.Values{"all": values}, objects...)
 }
 
+// CanRollBack looks at the stored release, once no helmfile of the step's is at work on it.
+func (Deployer) CanRollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseCheckpoint) (act.Outcome, error) {
+	if err := unknownRevision(job, to); err != nil {
+		return act.Outcome{}, err
+	}
+	return withRelease(ctx, job, func(*workplace) (act.Outcome, error) {
+		return helm.Deployer{}.CanRollBack(ctx, job, to)
+	})
+}
+
+func unknownRevision(job *act.Job, to v1alpha1.ReleaseCheckpoint) error {
+	if to.Version == "" || to.Revision != 0 {
+		return nil
+	}
+	return act.Fail("the revision that had %s is not known: set the version of %s back, and run helmfile",
+		to.Version, job.Component.Name)
+}
+
+// GiveUp marks as failed a revision that a step's helmfile or rollback has left pending.
+func GiveUp(ctx context.Context, job *act.Job) (act.Outcome, error) {
+	return withRelease(ctx, job, func(*workplace) (act.Outcome, error) { return act.Done(""), helm.GiveUp(ctx, job) })
+}
+
 // RollBack goes back to the stored revision, since helmfile has no rollback, and reverts the pin.
 func (Deployer) RollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseCheckpoint) (act.Outcome, error) {
-	if to.Version != "" && to.Revision == 0 {
-		return act.Outcome{}, act.Fail("the revision that had %s is not known: set the version of %s back, and run helmfile",
-			to.Version, job.Component.Name)
+	if err := unknownRevision(job, to); err != nil {
+		return act.Outcome{}, err
 	}
 	outcome, err := withRelease(ctx, job, func(*workplace) (act.Outcome, error) {
 		// From here on, a pending revision is the rollback's own.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/act/helm"
 	"stile.dev/stile/internal/act/owner"
@@ -48,7 +49,9 @@ func withRelease(ctx context.Context, job *act.Job, pass func(*workplace) (act.O
 		return act.Working("the helmfile of an earlier run is still at work: it holds %s", w.lockFile()), nil
 	}
 	defer func() { _ = os.RemoveAll(w.dir) }() // a later run removes what is left
-	if err = probe.Unlock(); err == nil && owner.HasAsked(job, owner.Upgrading) {
+	// Once helmfile has ended well, a pending revision is someone else's.
+	mayBeOurs := owner.HasAsked(job, owner.Upgrading) && job.Checkpoint.Reached != v1alpha1.Applied
+	if err = probe.Unlock(); err == nil && mayBeOurs {
 		err = helm.Unlock(ctx, job)
 	}
 	if err != nil {

@@ -51,6 +51,19 @@ func Retreat(job *act.Job) *v1alpha1.ReleaseCheckpoint {
 	return job.Checkpoint.Release
 }
 
+// AwaitPin is the outcome of a look at a rollback whose object stile may not edit, and does not ask for the old
+// version. It is done where a step that has yet to end will see to the pin first.
+func (o *Owner) AwaitPin(job *act.Job, to v1alpha1.ReleaseCheckpoint) act.Outcome {
+	place := job.Plan.Spec.StepIndex(job.Step.ID)
+	first, _ := job.Plan.Spec.Run(place)
+	if slices.ContainsFunc(job.Plan.Spec.Steps[first:place], func(step v1alpha1.Step) bool {
+		return step.Action.EditPin != nil && job.Plan.Status.Of(step.ID).Status != v1alpha1.Completed
+	}) {
+		return act.Done("")
+	}
+	return act.Waiting("set %s back to %s where it comes from", o, to.Version)
+}
+
 // FollowsFix reports whether a fix may have deleted something that only the deployer's next apply makes again.
 func FollowsFix(job *act.Job) bool {
 	if upgrade := job.Step.Action.Upgrade; upgrade != nil && len(upgrade.WayBack.Fixes) > 0 {

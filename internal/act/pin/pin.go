@@ -22,6 +22,7 @@ func Edit(ctx context.Context, job *act.Job, edit v1alpha1.EditPin) (act.Outcome
 		return act.Outcome{}, err
 	case seen.arrived:
 		return act.Done("%s asks for %s", seen.reader, edit.To), nil
+	case edit.Via == v1alpha1.ViaCommit && checkpoint(job).Edited: // it is on its way, whatever hinders it now
 	case seen.hindrance != "":
 		return act.Waiting("%s", seen.hindrance), nil
 	// The new chart must not meet the old values, so a commit with only the pin is not made.
@@ -36,7 +37,10 @@ func Edit(ctx context.Context, job *act.Job, edit v1alpha1.EditPin) (act.Outcome
 	if !owner.Declares(job.Component.Deployer) {
 		return awaitMerge(ctx, job, edit)
 	}
-	return act.Waiting("%s%s; %s does not ask for %s yet", next(job, edit), seen.lacking, seen.reader, edit.To), nil
+	outcome := act.Working("%s%s; %s does not ask for %s yet", next(job, edit), seen.lacking, seen.reader, edit.To)
+	// A commit arrives whether or not the plan is aborted. Only a step that would never end may still be left.
+	outcome.Waiting = edit.Via != v1alpha1.ViaCommit || job.Step.Duration.Deadline == nil
+	return outcome, nil
 }
 
 func canEdit(job *act.Job, edit v1alpha1.EditPin) bool {
