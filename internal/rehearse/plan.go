@@ -105,7 +105,7 @@ func runPlan(
 	return result, r.account(ctx, &result)
 }
 
-// adapted returns a plan as the sandbox gets it: commenced, with every gate open, and without the values.
+// adapted returns a plan as the sandbox gets it: with no steps joined, and without the values.
 func (r *rehearsal) adapted(original *v1alpha1.UpdatePlan, omitted map[string]string) *v1alpha1.UpdatePlan {
 	plan := original.DeepCopy()
 	spec := &plan.Spec
@@ -116,7 +116,7 @@ func (r *rehearsal) adapted(original *v1alpha1.UpdatePlan, omitted map[string]st
 	}
 	for i := range spec.Steps {
 		step := &spec.Steps[i]
-		step.SkipGates, step.Joined = slices.Clone(machine.AllGates), false
+		step.Joined = false
 		if step.Action.Manual == nil {
 			step.Duration.Deadline = &metav1.Duration{Duration: stepLimit}
 		}
@@ -172,7 +172,7 @@ func (r *rehearsal) drive(
 		return status, err
 	}
 	key := client.ObjectKeyFromObject(submission.Plan)
-	if _, _, err := runner.Allow(ctx, key, machine.Consent{All: true}); err != nil {
+	if _, _, err := runner.Allow(ctx, key, machine.Consent{All: true, SkipGates: machine.AllGates}); err != nil {
 		return status, err
 	}
 	if _, err := runner.Run(running, key); err != nil && running.Err() == nil {
