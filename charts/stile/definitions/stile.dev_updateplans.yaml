@@ -1786,6 +1786,14 @@ spec:
                                 written.
                               type: boolean
                           type: object
+                        reached:
+                          description: Reached is how far an upgrade has got. While
+                            it is empty, any part of the new version may be applied.
+                          enum:
+                          - Prepared
+                          - Hooks
+                          - Applied
+                          type: string
                         release:
                           description: A ReleaseCheckpoint is a component's last good
                             state, before its upgrade.
