@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -48,7 +49,9 @@ func (j *Job) value(ctx context.Context, change v1alpha1.Value) (value any, err 
 	switch ref := change.SecretKeyRef; {
 	case ref != nil:
 		var secret corev1.Secret
-		if err := j.Client.Get(ctx, client.ObjectKey{Namespace: j.Plan.Namespace, Name: ref.Name}, &secret); err != nil {
+		if err := j.Client.Get(ctx, client.ObjectKey{Namespace: j.Plan.Namespace, Name: ref.Name}, &secret); apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("there is no Secret %s: give the value to stile apply, with -f or --set", ref.Name)
+		} else if err != nil {
 			return nil, err
 		}
 		// The decoder's own words would quote the secret.

@@ -32,7 +32,7 @@ func (q *questionFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&q.from, "from", "cluster", "what runs now: a `source`")
-	flags.StringVar(&q.to, "to", "", "what is to run: a `source`, NAME@VERSION, NAME=SOURCE or latest")
+	flags.Var((*targetFlag)(&q.to), "to", "what is to run: a `source`, latest, or any number of NAME@VERSION and NAME=SOURCE")
 	q.values.add(cmd)
 	flags.StringVar(&q.releaseName, "release-name", "", "the release's `name`, or the only one to report")
 	flags.StringVarP(&q.deployer, "deployer", "d", "", "what installs it, where the source does not tell: "+
@@ -44,6 +44,22 @@ func (q *questionFlags) add(cmd *cobra.Command) {
 	q.accessFlags.add(cmd)
 	flags.StringArrayVar(&q.fromData, "from-data", nil, "as --data, for the old side's recipe: a catalog `folder`")
 	complete(cmd, "deployer", wordsOf(component.Deployers)...)
+}
+
+// A targetFlag adds up when it is repeated, so that no component drops out of a verdict.
+type targetFlag string
+
+func (t *targetFlag) String() string { return string(*t) }
+func (t *targetFlag) Type() string   { return "source" }
+
+func (t *targetFlag) Set(word string) error {
+	if *t != "" {
+		if word = string(*t) + "," + word; inventory.ParsePins(word) == nil {
+			return errors.New("it can be repeated only with NAME@VERSION, NAME=SOURCE and latest")
+		}
+	}
+	*t = targetFlag(word)
+	return nil
 }
 
 func (q *questionFlags) validate() error {

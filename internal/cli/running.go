@@ -113,7 +113,11 @@ func (r *running) drive(plan *v1alpha1.UpdatePlan) (*v1alpha1.UpdatePlan, error)
 	defer showProgress(r.cmd, r.Runner)()
 	result, err := r.Run(r.cmd.Context(), client.ObjectKeyFromObject(plan))
 	if r.cmd.Context().Err() != nil {
-		r.Say("Nothing is lost: stile apply " + plan.Name + " goes on from here.")
+		again := "stile apply " + plan.Name
+		if r.Site.Checkout != "" {
+			again += ", with the same --repo,"
+		}
+		r.Say("Nothing is lost: " + again + " goes on from here.")
 		return nil, r.cmd.Context().Err()
 	}
 	return result.Plan, err

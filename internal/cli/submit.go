@@ -46,7 +46,7 @@ func (r *running) submit(d draft, consent machine.Consent) error {
 	}
 	plan := submission.Plan
 	if plan.Status.Status.Ended() {
-		return cmp.Or(r.print(plan), exitOf(plan, false))
+		return r.ranAlready(plan, d)
 	}
 	if err := r.vacant(plan); err != nil {
 		return err
@@ -74,6 +74,15 @@ func (r *running) submit(d draft, consent machine.Consent) error {
 	}
 	asked := plan.Status.Status == v1alpha1.Paused || r.Until != "" && plan.Status.Step == r.Until
 	return cmp.Or(r.print(plan), exitOf(plan, asked))
+}
+
+// ranAlready answers for a plan that has ended, unless its success would pass for that of something not done.
+func (r *running) ranAlready(plan *v1alpha1.UpdatePlan, d draft) error {
+	if err := r.StillHolds(r.cmd.Context(), plan, d.secrets); err != nil {
+		return fmt.Errorf("the plan %s has run already, and %w: make a new plan", plan.Name, err)
+	}
+	r.Say("The plan " + plan.Name + " has run already, so nothing was done now.")
+	return cmp.Or(r.print(plan), exitOf(plan, false))
 }
 
 // vacant refuses a plan before it is stored, where the cluster is another's.

@@ -65,6 +65,11 @@ func (r *Runner) unhealthy(ctx context.Context, job *act.Job, place int) ([]stri
 			if err != nil || installed == nil {
 				return err
 			}
+			gone, err := deletedEarly(ctx, job, spec.Steps[place:], c.ID)
+			if err != nil {
+				return err
+			}
+			options.Except = append(options.Except, gone...)
 			found, err := ready.Check(ctx, job.Site, installed.Objects, options)
 			if len(found) > 0 {
 				problems[i] = []string{c.ID + " is not healthy: " + firstOf(found)}
@@ -74,6 +79,30 @@ func (r *Runner) unhealthy(ctx context.Context, job *act.Job, place int) ([]stri
 	}
 	err := group.Wait()
 	return slices.Concat(problems...), err
+}
+
+// deletedEarly returns the objects that steps to come would delete, and that someone has deleted already.
+func deletedEarly(ctx context.Context, job *act.Job, coming []v1alpha1.Step, id string) (gone []component.Ref, err error) {
+	for _, step := range coming {
+		if ref, deletes := doomedBy(step); deletes && step.Component == id {
+			if live, err := job.Cluster.Get(ctx, ref); err != nil {
+				return nil, err
+			} else if live == nil {
+				gone = append(gone, ref)
+			}
+		}
+	}
+	return gone, nil
+}
+
+func doomedBy(step v1alpha1.Step) (ref component.Ref, deletes bool) {
+	switch action := step.Action; {
+	case action.Recreate != nil:
+		return act.Ref(action.Recreate.Object), true
+	case action.Delete != nil:
+		return act.Ref(action.Delete.Object), true
+	}
+	return ref, false
 }
 
 // soFar says what the completed steps mean for a component's health: which objects are gone on purpose, which check

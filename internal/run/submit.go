@@ -27,7 +27,10 @@ const digestAnnotation = "stile.dev/digest"
 // holder is empty where nobody is known to run it.
 func (r *Runner) Occupant(ctx context.Context) (plan *v1alpha1.UpdatePlan, holder string, err error) {
 	var held coordinationv1.Lease
-	if err := r.Own.Get(ctx, LeaseKey, &held); err != nil || planOf(&held).Name == "" {
+	if err := r.Own.Get(ctx, LeaseKey, &held); apierrors.IsForbidden(err) {
+		return nil, "", fmt.Errorf("%w\nA cluster has one run at a time, so each needs to get, create and update the Lease "+
+			"%s, and to write UpdatePlans, their status, Events and Secrets in the plan's namespace", err, LeaseKey)
+	} else if err != nil || planOf(&held).Name == "" {
 		return nil, "", client.IgnoreNotFound(err)
 	}
 	plan = &v1alpha1.UpdatePlan{}
@@ -89,7 +92,7 @@ func Place(ctx context.Context, c client.Reader, draft *v1alpha1.UpdatePlan, ane
 			return Submission{Plan: stored, Stored: true}, nil
 		// A way back that has failed is tried again, as nothing else would bring back what is missing.
 		case same && !anew && (state == v1alpha1.Completed || state == v1alpha1.Failed && plan.Spec.RollbackOf == ""):
-			return Submission{Plan: stored, Stored: true}, notRolledBack(ctx, c, stored)
+			return Submission{Plan: stored, Stored: true}, nil
 		case stored.Status.StartedAt == nil && !state.Ended() && stored.Annotations[digestAnnotation] != "" &&
 			(stored.Spec.ServiceAccountName == "" || state == ""):
 			return Submission{Plan: plan, replaces: stored}, nil
@@ -117,21 +120,6 @@ func sameWork(a, b *v1alpha1.UpdatePlan) bool {
 		return spec
 	}
 	return reflect.DeepEqual(plain(a), plain(b))
-}
-
-// notRolledBack keeps a plan that was undone from passing for one that is done.
-func notRolledBack(ctx context.Context, c client.Reader, plan *v1alpha1.UpdatePlan) error {
-	var others v1alpha1.UpdatePlanList
-	if err := c.List(ctx, &others, client.InNamespace(plan.Namespace)); err != nil {
-		return err
-	}
-	for _, other := range others.Items {
-		if other.Spec.RollbackOf == plan.Name && other.Status.StartedAt != nil &&
-			!other.CreationTimestamp.Before(&plan.CreationTimestamp) {
-			return fmt.Errorf("the plan %s has run, and %s has rolled it back: make a new plan", plan.Name, other.Name)
-		}
-	}
-	return nil
 }
 
 // Store puts the plan in the cluster, uncommenced, with its CRD and its namespaces.

@@ -7,6 +7,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/ownapi"
+	planner "stile.dev/stile/internal/plan"
 )
 
 // A Command is something to type.
@@ -28,7 +29,7 @@ func next(plan *v1alpha1.UpdatePlan, p *Plan, vacant bool) (commands []Command) 
 	byHand, i := plan.Spec.ServiceAccountName == "", p.Current()
 	switch {
 	case p.State.Ended():
-		if p.State != v1alpha1.Completed && hasChanged(plan) {
+		if _, err := planner.WayBack(plan); p.State != v1alpha1.Completed && err == nil {
 			offer("To plan the way back", "rollback")
 		}
 		return commands
@@ -73,18 +74,12 @@ func advise(plan *v1alpha1.UpdatePlan, p *Plan, i int, offer func(purpose, verb 
 		offer("To let the next step go", "commence", plan.Spec.Steps[i+uncommenced].ID)
 	case step.Gate == v1alpha1.WorldGate:
 		offer("To end this plan, and make one for the cluster as it is", "abort")
+	case step.Gate == v1alpha1.HealthGate:
+		offer("If this plan is the cure", "commence", "--skip-gate", string(step.Gate))
+		fallthrough
 	case step.Gate != "" && step.Gate != v1alpha1.WindowGate:
 		offer("To give up instead", "abort")
 	}
-}
-
-// hasChanged reports whether a plan that has ended leaves anything otherwise than it found it.
-func hasChanged(plan *v1alpha1.UpdatePlan) bool {
-	return slices.ContainsFunc(plan.Status.Steps, func(s v1alpha1.StepStatus) bool {
-		i := plan.Spec.StepIndex(s.ID)
-		return s.StartedAt != nil && (s.Failure == nil || s.Failure.Rollback != v1alpha1.RollbackSucceeded) &&
-			i >= 0 && plan.Spec.Steps[i].Action.UpdateNodes == nil && plan.Spec.Steps[i].Action.Manual == nil
-	})
 }
 
 var bareWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -100,6 +100,11 @@ func OfPlan(plan *v1alpha1.UpdatePlan, now time.Time, vacant bool) Plan {
 		accepted := slices.Contains(spec.Conduct.Accepted, v.ID)
 		p.Violations = append(p.Violations, Violation{v, accepted, holding && !accepted})
 	}
+	for i, step := range p.Steps {
+		if p.State.Ended() && step.State == v1alpha1.Scheduled {
+			p.Steps[i].State = v1alpha1.NotStarted // its turn will not come
+		}
+	}
 	p.Next = next(plan, &p, vacant)
 	return p
 }

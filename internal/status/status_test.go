@@ -20,6 +20,7 @@ func TestWhatToTypeNext(t *testing.T) {
 	began := new(metav1.NewTime(now.Add(-time.Minute)))
 	is := func(p *plan, state v1alpha1.State) {
 		p.Status.Status, p.Status.Steps[1].Status, p.Status.Steps[1].StartedAt = state, state, began
+		p.Status.Steps[1].Checkpoint.Release = &v1alpha1.ReleaseCheckpoint{Version: "1.0.0"}
 	}
 	for name, c := range map[string]struct {
 		edit   func(*plan)
@@ -38,6 +39,9 @@ func TestWhatToTypeNext(t *testing.T) {
 		"manual":   {func(p *plan) { p.Spec.Steps[1].Action.Manual = &v1alpha1.Manual{} }, false, "commence prod b"},
 		"blocked":  {func(p *plan) { p.Spec.Steps[1].Action.Manual = &v1alpha1.Manual{Blocks: true} }, true, "abort prod"},
 		"a window": {func(p *plan) { p.Status.Steps[1].Gate = v1alpha1.WindowGate }, false, ""},
+		"unhealthy": {
+			func(p *plan) { p.Status.Steps[1].Gate = v1alpha1.HealthGate }, false, "commence prod --skip-gate health; abort prod",
+		},
 		"violations": {func(p *plan) {
 			p.Status.Steps[1].Gate, p.Spec.Conduct.Accepted = v1alpha1.ConductGate, []string{"old"}
 			p.Status.Violations = []v1alpha1.Violation{{ID: "old"}, {ID: "it's new"}}
@@ -45,13 +49,13 @@ func TestWhatToTypeNext(t *testing.T) {
 		"failed after a change": {func(p *plan) { is(p, v1alpha1.Failed) }, true, "rollback prod"},
 		"failed and undone": {func(p *plan) {
 			is(p, v1alpha1.Failed)
-			p.Status.Steps[0].StartedAt = nil
 			p.Status.Steps[1].Failure = &v1alpha1.Failure{Rollback: v1alpha1.RollbackSucceeded}
 		}, true, ""},
 		"completed": {func(p *plan) { is(p, v1alpha1.Completed) }, true, ""},
 	} {
 		p := &plan{ObjectMeta: metav1.ObjectMeta{Name: "prod"}}
-		p.Spec.Steps = []v1alpha1.Step{{ID: "a", Commence: true}, {ID: "b", Commence: true}}
+		p.Spec.Steps = []v1alpha1.Step{{ID: "a", Commence: true, Reversible: true}, {ID: "b", Commence: true, Reversible: true}}
+		p.Spec.Steps[1].Action.Upgrade = &v1alpha1.Upgrade{From: "1.0.0"}
 		p.Status = v1alpha1.UpdatePlanStatus{Status: v1alpha1.Scheduled, Steps: []v1alpha1.StepStatus{
 			{ID: "a", Status: v1alpha1.Completed, StartedAt: began}, {ID: "b", Status: v1alpha1.Scheduled},
 		}}

@@ -52,6 +52,8 @@ func nothingWithoutConsent(s *site) {
 	s.installPlain("")
 	s.exits(1, applyNew, "nothing was changed", "--yes")
 	s.exits(1, applyNew+"--until nowhere", "has no step nowhere")
+	s.exits(1, applyNew+"--to absent@1.0.0", "absent")
+	s.exits(1, applyNew+"--to ./1.0.0", "repeated only with")
 	s.exits(1, "stile apply", "no plan has begun")
 	s.exits(1, "stile commence SITE", "has no plan SITE")
 	s.exits(1, "kubectl get crd updateplans.stile.dev", "NotFound")
@@ -196,9 +198,13 @@ func secretValues(s *site) {
 	s.run("stile plan -n SITE --to app=./2.0.0 --name SITE --settle 0s --set password=" + password + " -o yaml > plan.yaml")
 	s.exits(2, "stile apply plan.yaml --yes --wait 0s", "the value password")
 	s.exits(0, "stile apply plan.yaml --set password="+password+" > out 2>&1")
+	s.exits(0, "stile apply plan.yaml --set password="+password, "has run already")
+	s.exits(1, "stile apply plan.yaml --set password=another-long-word", "it had other secret values")
 	s.exits(0, "kubectl -n SITE get secret login -o go-template='{{.data.word | base64decode}}'", password)
 	s.run("kubectl -n stile-system get updateplans,events -o yaml > stored")
 	s.exits(1, "grep -r "+password+" plan.yaml out stored .local/state/stile/audit.jsonl .local/state/stile/recordings")
+	s.run("helm -n SITE rollback app")
+	s.exits(1, "stile apply plan.yaml", "app is at 1.0.0, and was at 2.0.0")
 }
 
 func conductHolds(s *site) {
