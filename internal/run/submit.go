@@ -23,6 +23,9 @@ import (
 // digestAnnotation identifies a plan as it was submitted, before any of it was commenced.
 const digestAnnotation = "stile.dev/digest"
 
+// CreatedByAnnotation names who has stored a plan. The controller's webhook writes it, and its policy keeps it true.
+const CreatedByAnnotation = "stile.dev/created-by"
+
 // Occupant returns the plan that has the cluster, or nil: one that has not ended, and has begun or is being run. The
 // holder is empty where nobody is known to run it.
 func (r *Runner) Occupant(ctx context.Context) (plan *v1alpha1.UpdatePlan, holder string, err error) {
@@ -72,6 +75,7 @@ func Place(ctx context.Context, c client.Reader, draft *v1alpha1.UpdatePlan, ane
 	plan := &v1alpha1.UpdatePlan{TypeMeta: draft.TypeMeta, Spec: withoutConsent(draft), ObjectMeta: metav1.ObjectMeta{
 		Namespace: draft.Namespace, Name: draft.Name, Labels: draft.Labels, Annotations: draft.DeepCopy().Annotations,
 	}}
+	delete(plan.Annotations, CreatedByAnnotation)
 	text, err := json.Marshal(plan.Spec)
 	if err != nil {
 		return Submission{}, err

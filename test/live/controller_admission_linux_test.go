@@ -43,6 +43,9 @@ func (s *site) expectRefusal(script string, words ...string) {
 const writesPlans = `[{apiGroups: [stile.dev], resources: ["*"], verbs: ["*"]},
   {apiGroups: [""], resources: [services], verbs: [list]}]`
 
+// rewrite has kubectl patch change what the step of a marking does.
+const rewrite = ` --type json -p '[{"op":"add","path":"/spec/steps/0/action/patch/patch","value":"{}"}]'`
+
 // beforeTheChart leaves the CRD and the namespace that stile apply makes, and a plan that no policy has seen.
 func (r *rig) beforeTheChart() {
 	r.run("kubectl -n SITE create configmap target")
@@ -70,8 +73,25 @@ func (r *rig) admissionNeedsNoController() {
 	r.run("kubectl create --dry-run=server -f plan.yaml")
 	r.as("writer", writesPlans).expectRefusal("kubectl create -f plan.yaml", "may neither use nor impersonate")
 
+	const annotate = "kubectl -n stile-system annotate --overwrite updateplan alone "
+	const unchangeable = "can only name whoever creates the plan, and cannot change"
+	createdBy := func(user string) string {
+		return strings.Replace(marking("alone", "upgrader", "commence: true, commencedBy: admin"),
+			"metadata: {", "metadata: {annotations: {stile.dev/created-by: "+user+"}, ", 1)
+	}
+	r.write("plan.yaml", createdBy("someone"))
+	r.expectRefusal("kubectl create -f plan.yaml", unchangeable)
+	r.create(createdBy("admin"))
+	r.expectRefusal(annotate+"stile.dev/created-by=someone", unchangeable)
+	r.expectRefusal(annotate+"stile.dev/created-by-", unchangeable)
+	r.expectRefusal("kubectl -n stile-system patch updateplan alone --as "+upgrader+rewrite,
+		`must have commencedBy: "`+upgrader)
+	r.run("kubectl -n stile-system delete updateplan alone")
+	r.write("plan.yaml", strings.Replace(createdBy("someone"), `"upgrader"`, `""`, 1))
+	r.run(`stile apply plan.yaml --yes --backup-dir backups; kubectl -n SITE label configmap target alone-`)
+
 	// The longest plan must fit the policy's budget, with every step commenced by someone else.
-	long := make([]string, 500)
+	long := make([]string, 1000)
 	for i := range long {
 		long[i] = fmt.Sprintf("{id: s%d, name: s, commence: true, commencedBy: %q, granularity: cluster, reversible: true, "+
 			"duration: {eta: 1s}, impact: {users: none, workloads: none}, action: {manual: {instructions: x}}}", i, upgrader)
@@ -105,28 +125,49 @@ func (r *rig) planWriter() {
 	r.write("cluster.yaml", "{apiVersion: stile.dev/v1alpha1, kind: FleetCluster, metadata: {name: own}, "+
 		"spec: {serviceAccountName: upgrader}}")
 	writer.expectRefusal("kubectl -n stile-system create -f cluster.yaml", denied)
-	r.write("group.yaml", nodeGroup("own", "updater: "+jobUpdater))
-	writer.expectRefusal("kubectl create -f group.yaml", "every service account")
+	for _, shared := range []string{
+		nodeGroup("own", "updater: "+jobUpdater), nodeGroup("own", "maxUnavailable: 100%"),
+		platformRelease("1.0.0", "recipe: unread"),
+	} {
+		r.write("shared.yaml", shared)
+		writer.expectRefusal("kubectl create -f shared.yaml", "every service account")
+	}
 
-	r.create(marking("waiting", "upgrader", "commence: false"))
+	r.create(strings.Replace(marking("waiting", "upgrader", "commence: false"), "metadata: {",
+		"metadata: {annotations: {stile.dev/release: r}, finalizers: [example.org/kept], ownerReferences: [{apiVersion: v1, "+
+			"kind: Namespace, name: default, uid: "+r.run("kubectl get namespace default -o jsonpath='{.metadata.uid}'")+"}], ", 1))
 	const patch = "kubectl -n stile-system patch updateplan "
 	for _, edit := range []string{
 		`"add","path":"/spec/steps/0/commence","value":true`, `"add","path":"/spec/steps/0/skipGates","value":["health"]`,
 		`"add","path":"/spec/steps/0/action/patch/patch","value":"{}"`, `"add","path":"/spec/abort","value":true`,
-		`"remove","path":"/spec/serviceAccountName"`,
+		`"remove","path":"/spec/serviceAccountName"`, `"remove","path":"/metadata/annotations/stile.dev~1release"`,
+		`"add","path":"/metadata/annotations/stile.dev~1unsupplied","value":"true"`,
+		`"add","path":"/metadata/finalizers/-","value":"example.org/more"`,
+		`"add","path":"/metadata/ownerReferences/0/name","value":"gone"`,
+		`"add","path":"/metadata/ownerReferences/-","value":{"apiVersion":"v1","kind":"Secret","name":"gone","uid":"1"}`,
 	} {
 		writer.expectRefusal(patch+`waiting --type json -p '[{"op":`+edit+`}]'`, denied)
 	}
 	writer.expectRefusal(patch+`waiting --subresource status --type merge -p '{"status":{"status":"InProgress"}}'`, denied)
-	writer.run("kubectl -n stile-system label updateplan waiting team=a")
+	writer.run(patch + `waiting --type merge -p \
+'{"metadata":{"labels":{"team":"a"},"annotations":{"team":"a"},"finalizers":null,"ownerReferences":null}}'`)
 
 	// A plan with no account is theirs to write, and the controller leaves it alone.
 	r.write("own.yaml", marking("own", "", "commence: true, commencedBy: admin"))
 	writer.run("kubectl create -f own.yaml")
 	writer.expectRefusal(patch+`own --type merge -p '{"spec":{"serviceAccountName":"upgrader"}}'`, denied)
-	if by := r.planNamed("own").Spec.Steps[0].CommencedBy; by != r.name+"-writer" {
-		r.Errorf("it was commenced by %q", by)
+	r.expectRefusal(patch+`own --type merge -p '{"spec":{"serviceAccountName":"upgrader"}}'`, "cannot change")
+	expectNames := func(commencer string) {
+		r.Helper()
+		own := r.planNamed("own")
+		if by := own.Spec.Steps[0].CommencedBy; by != commencer || own.Annotations["stile.dev/created-by"] != r.name+"-writer" {
+			r.Errorf("it was commenced by %q, and has the annotations %v", by, own.Annotations)
+		}
 	}
+	r.run(patch + `own --type merge -p '{"metadata":{"annotations":null},"spec":{"settle":"1s"}}'`)
+	expectNames(r.name + "-writer")
+	r.run(patch + "own" + rewrite)
+	expectNames("admin")
 
 	// With the right to one account, a plan does what that account may, and no more.
 	user := r.as("user", strings.TrimSuffix(writesPlans, "]")+

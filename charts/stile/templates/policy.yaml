@@ -10,7 +10,7 @@ spec:
     resourceRules:
       - apiGroups: [stile.dev]
         apiVersions: ["*"]
-        resources: [updateplans, updateplans/status, fleetclusters, fleetclusters/status, nodegroups]
+        resources: [updateplans, updateplans/status, fleetclusters, fleetclusters/status, nodegroups, platformreleases]
         operations: [CREATE, UPDATE]
   variables:
     - name: user
@@ -21,20 +21,28 @@ spec:
       expression: request.?subResource.orValue('') == 'status'
     - name: specChanges
       expression: "!variables.isStatus && (oldObject == null || object.spec != oldObject.spec)"
-    # Labels and finalizers steer nothing, and the garbage collector must be able to write them.
-    - name: steers
+    {{- range $name, $of := dict "notes" "object" "formerNotes" "oldObject" }}
+    - name: {{ $name }}
+      expression: "{{ $of }} == null ? {} : {{ $of }}.metadata.?annotations.orValue({})"
+    {{- end }}
+    # A new owner can have it deleted, and a new finalizer kept. The garbage collector must be able to remove both.
+    - name: metadataSteers
       expression: >-
-        !variables.isController && (variables.isStatus || variables.specChanges ||
-        object.metadata.?annotations[?'stile.dev/vouched'].orValue('') !=
-        oldObject.metadata.?annotations[?'stile.dev/vouched'].orValue(''))
+        [variables.notes, variables.formerNotes].exists(notes, notes.exists(key,
+        key.startsWith('stile.dev/') && variables.notes[?key] != variables.formerNotes[?key])) ||
+        object.metadata.?finalizers.orValue([]).exists(f, !(f in oldObject.metadata.?finalizers.orValue([]))) ||
+        object.metadata.?ownerReferences.orValue([]).exists(o, !oldObject.metadata.?ownerReferences.orValue([])
+        .exists(p, ['apiVersion', 'kind', 'name', 'uid'].all(key, o[key] == p[key])))
+    - name: steers
+      expression: "!variables.isController && (variables.isStatus || variables.specChanges || variables.metadataSteers)"
     - name: account
       expression: object.spec.?serviceAccountName.orValue('')
     - name: formerAccount
       expression: "oldObject == null ? '' : oldObject.spec.?serviceAccountName.orValue('')"
-    # What the steps that are let go say, and who is named for it.
+    # Only a step that is not commenced may change under another's name, as a node step does to follow its group.
     - name: formerMarks
       expression: >-
-        oldObject == null ? [] : oldObject.spec.steps.map(s, {{ include "stile.marks" . }})
+        oldObject == null ? [] : oldObject.spec.steps.map(s, !s.?commence.orValue(false), {{ include "stile.marks" . }})
   validations:
     - expression: "!object.metadata.?annotations[?'stile.dev/probe'].hasValue()"
       message: stile's policy is in force
@@ -49,24 +57,35 @@ spec:
         variables.user + ' may neither use nor impersonate the service account ' + request.namespace + '/' +
         variables.{{ . }} + ', which this ' + request.kind.kind + ' acts as'
     {{- end }}
-    # Any plan may come to run a group's Job, as whichever account it has.
+    # Any plan may come to follow a group. Any cluster's account renders a release's charts with the installed values.
     - expression: >-
-        request.kind.kind != 'NodeGroup' || !variables.specChanges || !object.spec.?updater.?job.hasValue() ||
+        !(request.kind.kind in ['NodeGroup', 'PlatformRelease']) || !variables.steers ||
         ['use', 'impersonate'].exists(verb, authorizer.group('').resource('serviceaccounts').check(verb).allowed())
       reason: Forbidden
       messageExpression: >-
-        'a NodeGroup\'s Job runs as the service account of any plan, and ' + variables.user +
+        'a ' + request.kind.kind + ' is acted on as the service account of any plan or cluster, and ' + variables.user +
         ' may neither use nor impersonate every service account'
+    # All that a plan holds was written by those who may use the account that it had then.
+    - expression: request.kind.kind != 'UpdatePlan' || oldObject == null || variables.account == variables.formerAccount
+      reason: Forbidden
+      message: "a plan's serviceAccountName cannot change: make a new plan"
+    - expression: >-
+        request.kind.kind != 'UpdatePlan' || (oldObject == null ?
+        variables.notes[?'stile.dev/created-by'].orValue(variables.user) == variables.user :
+        variables.notes[?'stile.dev/created-by'] == variables.formerNotes[?'stile.dev/created-by'])
+      reason: Forbidden
+      message: the annotation stile.dev/created-by can only name whoever creates the plan, and cannot change
     - expression: >-
         request.kind.kind != 'UpdatePlan' || variables.isController || !variables.specChanges ||
         object.spec.steps.all(s, s.?commencedBy.orValue('') == variables.user ||
         s.?commencedBy.orValue('') == '' && !s.?commence.orValue(false) && !s.?confirmed.orValue(false) &&
         size(s.?skipGates.orValue([])) == 0 ||
-        ({{ include "stile.marks" . }}) in variables.formerMarks)
+        (s.?commence.orValue(false) ? oldObject != null && s in oldObject.spec.steps :
+        ({{ include "stile.marks" . }}) in variables.formerMarks))
       reason: Forbidden
       messageExpression: >-
-        'a step that you commence, confirm or skip a gate of must have commencedBy: "' + variables.user +
-        '", and that of any other must stay as it is'
+        'a step that you commence, confirm, skip a gate of or edit once commenced must have commencedBy: "' +
+        variables.user + '", and that of any other must stay as it is'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -104,5 +123,5 @@ spec:
   validationActions: [Deny]
 {{- end }}
 {{- define "stile.marks" -}}
-s.id + ' ' + string(s.?commence.orValue(false)) + ' ' + string(s.?confirmed.orValue(false)) + ' ' + s.?skipGates.orValue([]).join(',') + ' ' + s.?commencedBy.orValue('')
+s.id + ' ' + string(s.?confirmed.orValue(false)) + ' ' + s.?skipGates.orValue([]).join(',') + ' ' + s.?commencedBy.orValue('')
 {{- end }}

@@ -10,8 +10,10 @@ webhooks:
     rules:
       - {apiGroups: [stile.dev], apiVersions: [v1alpha1], resources: [updateplans], operations: [CREATE, UPDATE]}
     matchConditions:
-      - name: not-the-controller
-        expression: request.userInfo.username != '{{ include "stile.user" . }}'
+      - name: not-the-controllers-edit-or-probe
+        expression: >-
+          request.userInfo.username != '{{ include "stile.user" . }}' ||
+          request.operation == 'CREATE' && !request.?dryRun.orValue(false)
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
