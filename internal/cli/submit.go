@@ -15,7 +15,9 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/controller"
 	"stile.dev/stile/internal/machine"
+	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/report"
 	"stile.dev/stile/internal/run"
 )
@@ -70,7 +72,7 @@ func (r *running) submit(d draft, consent machine.Consent) error {
 		}
 	}
 	if plan, err = r.drive(plan); err != nil {
-		return err
+		return r.leftToController(submission.Plan, err)
 	}
 	asked := plan.Status.Status == v1alpha1.Paused || r.Until != "" && plan.Status.Step == r.Until
 	return cmp.Or(r.print(plan), exitOf(plan, asked))
@@ -82,6 +84,23 @@ func (r *running) ranAlready(plan *v1alpha1.UpdatePlan, d draft) error {
 		return fmt.Errorf("the plan %s has run already, and %w: make a new plan", plan.Name, err)
 	}
 	r.Say("The plan " + plan.Name + " has run already, so nothing was done now.")
+	return cmp.Or(r.print(plan), exitOf(plan, false))
+}
+
+// leftToController turns the error of a run that has lost its own plan to the controller into a wait.
+func (r *running) leftToController(plan *v1alpha1.UpdatePlan, err error) error {
+	held, isHeld := errors.AsType[*run.HeldError](err)
+	if !isHeld || !controller.IsHolder(held.Holder) || held.Plan != client.ObjectKeyFromObject(plan) {
+		return err
+	}
+	follow := "stile status " + plan.Name + " --watch"
+	if plan.Namespace != ownapi.Namespace {
+		follow += " --plan-namespace " + plan.Namespace
+	}
+	r.Say("The controller has the plan " + plan.Name + ", and runs the steps that are commenced. Follow it with: " + follow)
+	if plan, err = r.find(held.Plan); err != nil {
+		return err
+	}
 	return cmp.Or(r.print(plan), exitOf(plan, false))
 }
 

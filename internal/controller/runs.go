@@ -105,7 +105,7 @@ func editions[T any, P interface {
 
 func (r *runs) turn(ctx context.Context, plan *v1alpha1.UpdatePlan, groups string) pause {
 	key := client.ObjectKeyFromObject(plan)
-	result, err := r.run(ctx, key, client.ObjectKey{Namespace: plan.Namespace, Name: plan.Spec.ServiceAccountName})
+	result, err := r.run(ctx, plan)
 	left := pause{at: time.Now(), generation: plan.Generation, groups: groups, until: result.Again}
 	if err == nil {
 		return left
@@ -122,7 +122,12 @@ func (r *runs) turn(ctx context.Context, plan *v1alpha1.UpdatePlan, groups strin
 	return left
 }
 
-func (r *runs) run(ctx context.Context, key, account client.ObjectKey) (run.Result, error) {
+// IsHolder reports whether a holder of the cluster's Lease is a replica of the controller.
+func IsHolder(holder string) bool { return strings.HasPrefix(holder, name+"/") }
+
+func (r *runs) run(ctx context.Context, before *v1alpha1.UpdatePlan) (run.Result, error) {
+	key := client.ObjectKeyFromObject(before)
+	account := client.ObjectKey{Namespace: before.Namespace, Name: before.Spec.ServiceAccountName}
 	site, err := r.site(ctx, account)
 	if err != nil {
 		return run.Result{}, err
@@ -130,9 +135,9 @@ func (r *runs) run(ctx context.Context, key, account client.ObjectKey) (run.Resu
 	runner := &run.Runner{
 		Site: site, Own: r.own, Holder: r.holder, Patience: gatePatience, HasStandby: true, LeaseTime: r.LeaseDuration,
 		// A replica ends as it loses the lead, which is before another can have it.
-		IsDead: func(holder string) bool { return strings.HasPrefix(holder, name+"/") },
+		IsDead: IsHolder,
 		Vouch: func(plan *v1alpha1.UpdatePlan) error {
-			// Whoever may use the new account, and so edit the plan, need not be allowed the old one.
+			// Another plan may have taken its name, by someone who need not be allowed this account.
 			if plan.Spec.ServiceAccountName != account.Name {
 				return &refusal{message: "its service account has changed"}
 			}
@@ -141,12 +146,21 @@ func (r *runs) run(ctx context.Context, key, account client.ObjectKey) (run.Resu
 		Audit: r.Audit,
 		Say:   func(message string) { r.Log.Info(message, "namespace", key.Namespace, "name", key.Name) },
 	}
+	var recording string
 	if folder := r.folder("recordings", account); folder != "" {
 		runner.Record = func(plan *v1alpha1.UpdatePlan) (io.WriteCloser, error) {
-			return run.CreateRecording(run.RecordingIn(folder, plan, time.Now()))
+			recording = run.RecordingIn(folder, plan, time.Now())
+			return run.CreateRecording(recording)
 		}
 	}
-	return runner.Run(ctx, key)
+	result, err := runner.Run(ctx, key)
+	// A plan that waits has a turn every minute, for as long as it takes.
+	if recording != "" && fleet.OnlyWaited(before.Status, result.Plan.Status) {
+		if err := os.Remove(recording); err != nil {
+			r.Log.Warn("A recording of nothing stays", "error", err)
+		}
+	}
+	return result, err
 }
 
 func (r *runs) showTrouble(ctx context.Context, key client.ObjectKey, trouble string) {

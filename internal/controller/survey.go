@@ -31,6 +31,9 @@ func (v *survey) make(ctx context.Context) error {
 	if v.refused != nil {
 		return v.refused
 	}
+	if fleet.Unfounded(v.status.Version, v.plans, v.releases) {
+		v.status.Version, v.status.Since = fleet.Running(v1alpha1.FleetClusterStatus{}, v.plans)
+	}
 	seen, err := v.read(ctx, v.cluster)
 	if err != nil {
 		v.status.AvailableVersion, v.status.Plan = v.cluster.Status.AvailableVersion, v.cluster.Status.Plan

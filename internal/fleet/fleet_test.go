@@ -150,6 +150,52 @@ func TestTheRunningVersionFollowsCompletedPlans(t *testing.T) {
 	}
 }
 
+func TestAVersionRestsOnACompletedPlanOrAStandingRelease(t *testing.T) {
+	for _, c := range []struct {
+		releases  string
+		plan      v1alpha1.State
+		unfounded bool
+	}{
+		{"2.0.0", v1alpha1.Aborted, false},
+		{"1.0.0 2.0.0/withdrawn", v1alpha1.Aborted, true},
+		{"1.0.0", v1alpha1.Failed, true},
+		{"2.0.0/withdrawn", v1alpha1.Completed, false},
+		{"1.0.0", v1alpha1.Completed, false},
+	} {
+		plans := []v1alpha1.UpdatePlan{
+			{Spec: v1alpha1.UpdatePlanSpec{Target: "1.0.0"}, Status: v1alpha1.UpdatePlanStatus{Status: v1alpha1.Completed}},
+			{Spec: v1alpha1.UpdatePlanSpec{Target: "2.0.0"}, Status: v1alpha1.UpdatePlanStatus{Status: c.plan}},
+		}
+		if Unfounded("2.0.0", plans, releasesOf(c.releases)) != c.unfounded {
+			t.Errorf("want %+v", c)
+		}
+	}
+}
+
+func TestATurnOnlyWaitedIfNoStepWasAtWork(t *testing.T) {
+	status := func(step v1alpha1.StepStatus) v1alpha1.UpdatePlanStatus {
+		if step.Status != v1alpha1.Scheduled {
+			step.StartedAt = new(metav1.Unix(1, 0))
+		}
+		return v1alpha1.UpdatePlanStatus{Steps: []v1alpha1.StepStatus{step}}
+	}
+	gated, done := status(v1alpha1.StepStatus{Status: v1alpha1.Scheduled}), status(v1alpha1.StepStatus{Status: v1alpha1.Completed})
+	acting := status(v1alpha1.StepStatus{Status: v1alpha1.InProgress})
+	waiting := status(v1alpha1.StepStatus{Status: v1alpha1.InProgress, Waiting: true})
+	verifying := status(v1alpha1.StepStatus{Status: v1alpha1.InProgress, Waiting: true, Phase: v1alpha1.Verifying})
+	violated := v1alpha1.UpdatePlanStatus{Steps: gated.Steps, Violations: make([]v1alpha1.Violation, 1)}
+	for want, turns := range map[bool][][2]v1alpha1.UpdatePlanStatus{
+		true:  {{{}, gated}, {gated, gated}, {done, done}, {waiting, waiting}, {violated, violated}},
+		false: {{{}, done}, {gated, waiting}, {acting, acting}, {verifying, verifying}, {waiting, done}, {gated, violated}},
+	} {
+		for _, turn := range turns {
+			if OnlyWaited(turn[0], turn[1]) != want {
+				t.Errorf("want %t from %+v to %+v", want, turn[0], turn[1])
+			}
+		}
+	}
+}
+
 func TestTheSampleIsRead(t *testing.T) {
 	text, err := os.ReadFile("../../testdata/compat/fleet/v1alpha1.yaml")
 	if err != nil {

@@ -33,6 +33,7 @@ func TestTheController(t *testing.T) {
 	}{
 		{"a plan older than the policy", (*rig).olderThanThePolicy},
 		{"someone who may only write plans", (*rig).planWriter},
+		{"a closed gate", (*rig).closedGate},
 		{"one commence at a time", (*rig).oneCommenceAtATime},
 		{"the leader is killed", (*rig).leaderIsKilled},
 		{"begun by the CLI", (*rig).begunByTheCLI},
@@ -200,13 +201,26 @@ kubectl -n stile-system get events --field-selector involvedObject.name=platform
 	}
 }
 
+func (r *rig) closedGate() {
+	recorded := func() bool {
+		recordings, _ := filepath.Glob(r.dir + "/volume/recordings/stile-system/upgrader/gated-*")
+		return len(recordings) > 0
+	}
+	r.create(marking("gated", "upgrader", `commence: true, expect: {kubernetes: "1.1"}`))
+	r.await("the turn to be recorded", recorded)
+	r.run(`kubectl -n stile-system patch updateplan gated --type merge -p '{"spec":{"abort":true}}'`)
+	r.awaitPlan("gated", "Aborted at")
+	r.await("the recording of nothing to be deleted", func() bool { return !recorded() })
+}
+
 func (r *rig) begunByTheCLI() {
 	r.app("mill")
-	cli := r.shell("exec stile apply --to mill=./mill-1.1.0 --name begun --settle 1h --yes")
+	r.run("kubectl -n stile-system delete serviceaccount upgrader") // so that the CLI has the Lease first
+	cli := r.shell("exec stile apply --to mill=./mill-1.1.0 --name begun --service-account upgrader --settle 1h --yes")
 	r.must(cli.Start())
 	r.awaitPlan("begun", "it must stay so")
 	const patch = "kubectl -n stile-system patch updateplan begun --type merge -p "
-	r.run(patch + `'{"spec":{"serviceAccountName":"upgrader"}}'`)
+	r.run("kubectl -n stile-system create serviceaccount upgrader")
 	r.await("the controller to have tried twice", func() bool {
 		return strings.Count(r.run("cat controller.log"), fmt.Sprintf("(pid %d, run", cli.Process.Pid)) >= 2
 	})
@@ -217,6 +231,8 @@ func (r *rig) begunByTheCLI() {
 	r.await("the controller to take the Lease", func() bool {
 		return strings.Contains(r.run("kubectl -n stile-system get lease stile-run"), "stile-controller/")
 	})
+	r.expectIn(r.run(`stile apply begun --yes 2>&1 || echo "exit $?"`),
+		"The controller has the plan begun", "stile status begun --watch", "exit 2")
 	r.run(patch + `'{"spec":{"settle":"0s"}}'`)
 	r.awaitPlan("begun", "Completed at")
 	r.expectIn(r.run("helm list -n SITE"), "mill-1.1.0")

@@ -46,12 +46,21 @@ func (r *rig) releasesArePlanned() {
  spec: {serviceAccountName: upgrader, plans: {settle: 0s}}}`)
 	r.await("the cluster to be found at 1.0.0", func() bool { return r.awaitCluster("prod", "up to date").Version == "1.0.0" })
 
+	// A mistyped version is forgotten with its release.
+	r.create(platformRelease("20261.2.0", pin("1.0.0", "")))
+	r.await("the mistyped version", func() bool { return r.awaitCluster("prod", "up to date").Version == "20261.2.0" })
+	r.run(`kubectl patch platformrelease r20261.2.0 --type merge -p '{"spec":{"withdrawn":true}}'`)
+	r.await("the cluster to be back at 1.0.0", func() bool { return r.awaitCluster("prod", "up to date").Version == "1.0.0" })
+
 	r.create(platformRelease("3.0.0", `compatibility: {kubernetes: ">=1.99.0"}, `+pin("1.1.0", "")) +
 		platformRelease("2.0.0", pin("1.1.0", "")))
 	status := r.awaitCluster("prod", "The plan prod-2.0.0 waits to be commenced")
 	if status.AvailableVersion != "2.0.0" || len(status.PassedOver) != 1 || status.ControllerVersion == "" ||
 		status.PassedOver[0].Field != "compatibility.kubernetes" || fleet.Begun(r.planNamed("prod-2.0.0")) {
 		r.Errorf("the status is %+v", status)
+	}
+	if notes := r.planNamed("prod-2.0.0").Annotations; notes["stile.dev/created-by"] != controllerUser {
+		r.Errorf("the plan has the annotations %v", notes)
 	}
 	r.awaitMetric(`stile_update_available{name="prod",namespace="stile-system",version="2.0.0"} 1`)
 	r.expectRefusal(`kubectl patch platformrelease r2.0.0 --type json -p \
