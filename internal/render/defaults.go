@@ -73,19 +73,6 @@ func pinsImage(former valuepath.Setting, now any) bool {
 	return isImage && was != "" && imageEnding.ReplaceAllString(was, "") == imageEnding.ReplaceAllString(is, "")
 }
 
-var (
-	secretName = regexp.MustCompile(`(?i)pass(word|wd|phrase)?$|secret$|token$|key$|credentials?$|auth$|dsn$`)
-	secretText = regexp.MustCompile(`(?i)://[^/\s]*:[^/\s]*@|PRIVATE KEY|(password|passwd|secret|token|api_?key)"?\s*[:=]`)
-)
-
-// LooksSecret reports whether a value may be a credential, by its key or its text.
-func LooksSecret(key string, value any) bool {
-	if _, isSwitch := value.(bool); isSwitch {
-		return false
-	}
-	return secretName.MatchString(key) || secretText.MatchString(asJSON(value))
-}
-
 func asJSON(value any) string {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
