@@ -77,7 +77,21 @@ func (v *valueFlags) merge(base component.Values, files []string, stdin io.Reade
 			}
 		}
 	}
-	return yamlfile.MergeValues(base, given), nil
+	return reused(base, given), nil
+}
+
+// reused lays values over a release's as helm upgrade --reset-then-reuse-values does: null removes one that it has.
+func reused(has, given component.Values) component.Values {
+	merged := yamlfile.MergeValues(has, given)
+	for key, value := range given {
+		inner, isMap := value.(map[string]any)
+		if under, wasMap := has[key].(map[string]any); isMap && wasMap {
+			merged[key] = reused(under, inner)
+		} else if value == nil && has[key] != nil {
+			delete(merged, key)
+		}
+	}
+	return merged
 }
 
 func readValuesFile(file string, stdin io.Reader) ([]byte, error) {
