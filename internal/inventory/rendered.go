@@ -12,12 +12,17 @@ import (
 	"stile.dev/stile/internal/yamlfile"
 )
 
-var chartLabel = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+\.\d+(?:[-_+].*)?)$`)
+var (
+	chartLabel   = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+\.\d+(?:[-_+].*)?)$`)
+	helmfileKeys = regexp.MustCompile(`(?m)^(releases|helmfiles|bases):`)
+)
 
 // readRendered makes one component of a file of objects. Their labels are all that tells its chart and release.
 func readRendered(name, reference string, text []byte) (*Source, error) {
 	objects, err := manifest.Parse(name, text)
-	if err != nil {
+	if err != nil && helmfileKeys.Match(text) {
+		return nil, &yamlfile.Error{File: name, Cause: "it is a helmfile, and no rendered chart; name the folder that holds it"}
+	} else if err != nil {
 		return nil, err
 	}
 	if len(objects) == 0 {
