@@ -46,6 +46,7 @@ func part(c *component.Component) string {
 func Moves(from, to []component.Component, replaced func(component.Component) (string, bool)) (moves []component.Move) {
 	old, next := pointers(from), pointers(to)
 	alignClusters(old, next)
+	old, next = folded(old, next), folded(next, old)
 	before, after := units(old), units(next)
 	pair := func(oldKey, nextKey func(*component.Component) string, surest bool) {
 		candidates := map[string][]*component.Component{}

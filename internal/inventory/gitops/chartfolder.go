@@ -88,7 +88,7 @@ func (c chartFolder) local(tree fs.FS, dependency any) *component.LocalChart {
 	sum := sha256.New()
 	var foreign []string
 	for _, other := range List(c.requirements.Body, "dependencies") {
-		if name := Text(other, "name"); dependency != nil && name != Text(dependency, "name") {
+		if name := Text(other, "name"); dependency != nil && name != Text(dependency, "name") && !IsBundled(other) {
 			foreign = append(foreign, "charts/"+name+"-"+Text(other, "version")+".tgz", "charts/"+name)
 		}
 	}
@@ -106,6 +106,12 @@ func (c chartFolder) local(tree fs.FS, dependency any) *component.LocalChart {
 		}
 	}
 	return &component.LocalChart{Tree: tree, Path: c.dir, Sum: fmt.Sprintf("%x", sum.Sum(nil))}
+}
+
+// IsBundled reports whether a dependency comes with the chart. It is then a part of that, and no pin.
+func IsBundled(dependency any) bool {
+	repository := Text(dependency, "repository")
+	return repository == "" || strings.HasPrefix(repository, "file://")
 }
 
 // dependencyKey returns the key of a dependency's values.

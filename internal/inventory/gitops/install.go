@@ -17,7 +17,7 @@ import (
 )
 
 // InstallLocal returns what a release of a chart in the repository stands for: a release for each enabled
-// dependency or else for the chart itself, and the objects of its templates that install something in turn.
+// dependency that is a pin or else for the chart itself, and the objects of its templates that install something in turn.
 func (r Reading) InstallLocal(ctx context.Context, release Release) Yield {
 	dir, kind, err := r.Resolve(release.ChartPath)
 	if err != nil {
@@ -37,7 +37,8 @@ func (r Reading) InstallLocal(ctx context.Context, release Release) Yield {
 	release.Local = chart.local(r.FS(), nil)
 	release.PinAt(chart.metadata, "version")
 	yield := Yield{Releases: r.dependencies(release, chart)}
-	installs := chart.hasTemplates || len(List(chart.requirements.Body, "dependencies")) == 0
+	dependencies := List(chart.requirements.Body, "dependencies")
+	installs := chart.hasTemplates || len(dependencies) == 0 || slices.ContainsFunc(dependencies, IsBundled)
 	if chart.declares {
 		yield.Objects, installs = r.declared(ctx, release, chart)
 	}
@@ -73,6 +74,9 @@ func (r Reading) dependencies(umbrella Release, chart chartFolder) (releases []R
 	}
 	values := yamlfile.MergeValues(defaults.Values, umbrella.Values)
 	for i, dependency := range dependencies {
+		if IsBundled(dependency) {
+			continue
+		}
 		release, field := umbrella, []string{"dependencies", Index(i), "version"}
 		release.Chart, release.Version = Text(dependency, "name"), Written(chart.requirements.Node, field...)
 		release.Repository = WithoutPassword(strings.TrimRight(Text(dependency, "repository"), "/"))
@@ -137,8 +141,7 @@ func (r Reading) declared(ctx context.Context, release Release, chart chartFolde
 func (r Reading) withoutDownloads(c component.Component, chart chartFolder) component.Component {
 	body := Clone(chart.requirements.Body)
 	body["dependencies"] = slices.DeleteFunc(List(body, "dependencies"), func(dependency any) bool {
-		repository := Text(dependency, "repository")
-		return repository != "" && !strings.HasPrefix(repository, "file://")
+		return !IsBundled(dependency)
 	})
 	if len(List(body, "dependencies")) == len(List(chart.requirements.Body, "dependencies")) {
 		return c

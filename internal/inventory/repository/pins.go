@@ -78,8 +78,10 @@ func chartEntries(f form, root gitops.Object) (entries [][]string) {
 	case kustomizationFile:
 		return kustomize.ChartEntries(root)
 	case chartFile:
-		for i := range gitops.List(root.Body, "dependencies") {
-			entries = append(entries, []string{"dependencies", gitops.Index(i)})
+		for i, dependency := range gitops.List(root.Body, "dependencies") {
+			if !gitops.IsBundled(dependency) {
+				entries = append(entries, []string{"dependencies", gitops.Index(i)})
+			}
 		}
 	default:
 		if gitops.Text(root.Body, "helm", "chart")+gitops.Text(root.Body, "helm", "repo") != "" {

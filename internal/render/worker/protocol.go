@@ -18,7 +18,7 @@ type Job struct {
 	Name, Namespace string
 	Values          valuepath.Values
 	ValuesFiles     []string
-	// Dependency is the one subchart whose objects are wanted beside the chart's own, or "".
+	// Dependency is the one pinned subchart whose objects are wanted beside the chart's own, or "".
 	Dependency    string
 	PostRenderers []string
 	SkipSchema    bool

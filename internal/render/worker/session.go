@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -87,8 +88,16 @@ func (s *session) attempt(values map[string]any) (setup, map[string]string, *fai
 // wants reports whether a file of the chart gives objects of the job's.
 func (s *session) wants(name string) bool {
 	inSubcharts, isSubcharts := strings.CutPrefix(name, s.chart.pristine.Name()+"/charts/")
+	subchart, _, _ := strings.Cut(inSubcharts, "/")
 	return !strings.HasSuffix(name, "NOTES.txt") &&
-		(s.job.Dependency == "" || !isSubcharts || strings.HasPrefix(inSubcharts, s.job.Dependency+"/"))
+		(s.job.Dependency == "" || !isSubcharts || subchart == s.job.Dependency || !s.isPinned(subchart))
+}
+
+// isPinned reports whether a subchart is a component by itself. One that only comes with the chart is a part of that.
+func (s *session) isPinned(subchart string) bool {
+	return slices.ContainsFunc(s.chart.pristine.Metadata.Dependencies, func(d *chartv2.Dependency) bool {
+		return cmp.Or(d.Alias, d.Name) == subchart && d.Repository != "" && !strings.HasPrefix(d.Repository, "file://")
+	})
 }
 
 func (s *session) crdFiles(from setup) []chartv2.CRD {
