@@ -86,7 +86,7 @@ func (f *applyFlags) run(cmd *cobra.Command, arguments []string) error {
 			return err
 		}
 	}
-	r, err := f.runs.open(cmd, s, &f.output, f.options.Checkout)
+	r, err := f.runs.open(cmd, s, &f.output, f.checkout())
 	if err != nil {
 		return err
 	}

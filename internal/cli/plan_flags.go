@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -71,6 +72,7 @@ func (f *planFlags) plan(cmd *cobra.Command, s *session) (planning.Planned, erro
 	}
 	options.Settings, options.Repository, options.Context = known.For, s.reader.Repository, contextName(s.kube)
 	options.Catalog, options.Recipe = asked.to.Catalog, asked.to.Recipe
+	options.TargetHasPins, options.HasCheckout = asked.to.Tree != nil && asked.to.Tree != asked.from.Tree, f.checkout() != ""
 	planned, err := planning.Make(cmd.Context(), s.checker, asked.Request, options)
 	s.status.show("")
 	if _, unaccepted := errors.AsType[*plan.Unaccepted](err); unaccepted {
@@ -78,6 +80,16 @@ func (f *planFlags) plan(cmd *cobra.Command, s *session) (planning.Planned, erro
 		return planned, exitWith(component.Unknown.ExitCode())
 	}
 	return planned, err
+}
+
+// checkout returns the folder that a run reads pins from: that of --repo, or else a target that is a repository here.
+func (f *planFlags) checkout() string {
+	info, err := os.Stat(f.to)
+	_, noChart := os.Stat(filepath.Join(f.to, "Chart.yaml"))
+	if f.options.Checkout == "" && err == nil && info.IsDir() && noChart != nil {
+		return f.to
+	}
+	return f.options.Checkout
 }
 
 func (f *planFlags) chosen() (planning.Options, error) {

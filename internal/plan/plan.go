@@ -65,6 +65,10 @@ type Options struct {
 	Name, Namespace         string
 	Cluster, Source, Target string
 	ServiceAccount          string
+	// TargetHasPins says that the target is a repository as it is written, so that its pins need no edit.
+	TargetHasPins bool
+	// HasCheckout says that a folder is known in which helmfile can be run.
+	HasCheckout bool
 	// Waivers accept what is no finding.
 	Waivers []Waiver
 	Settle  time.Duration

@@ -67,8 +67,18 @@ func (l *leg) changesPin() bool {
 	return l.journey.Pin != nil && l.Change.From != nil && l.Change.To != nil && !l.installs() && l.From != l.To
 }
 
+// isPinnedAlready reports whether the hop's pin is written, so that it only has to arrive.
+func (l *leg) isPinnedAlready() bool {
+	return l.planner.TargetHasPins && len(l.journey.legs) == 1 && l.journey.Pin.File == ""
+}
+
+// hasPinStep leaves out the wait for a pin that helmfile reads from the checkout: only the upgrade brings that about.
+func (l *leg) hasPinStep() bool {
+	return l.changesPin() && (l.journey.own.Deployer != component.Helmfile || !l.isPinnedAlready())
+}
+
 func (l *leg) editPin() []v1alpha1.Step {
-	if !l.changesPin() {
+	if !l.hasPinStep() {
 		return nil
 	}
 	edit := *l.journey.Pin
@@ -76,7 +86,12 @@ func (l *leg) editPin() []v1alpha1.Step {
 		edit.From = l.From
 	}
 	step := pinStep(l.step("pin", ""), edit)
-	step.Constraints = slices.Clone(l.journey.PinNotes)
+	if l.isPinnedAlready() {
+		step.Name = "Wait until the pin of " + step.Component + " arrives"
+		step.Description = []string{"The target has " + edit.To + " already. Merge that, if it is not merged yet."}
+	} else {
+		step.Constraints = slices.Clone(l.journey.PinNotes)
+	}
 	return []v1alpha1.Step{step}
 }
 
@@ -112,8 +127,8 @@ func isHandOver(step v1alpha1.Step) bool {
 func (l *leg) handOver() []v1alpha1.Step {
 	own := l.journey.own
 	removes := l.Change.To == nil
-	byHelmfile := own.Deployer == component.Helmfile
-	if l.journey.Pin == nil || byHelmfile || l.changesPin() && !Observed(own.Deployer) {
+	byStile := own.Deployer == component.Helmfile && (removes || l.planner.HasCheckout)
+	if l.journey.Pin == nil || byStile || l.hasPinStep() && !Observed(own.Deployer) {
 		return nil
 	}
 	what := "the change"
@@ -127,6 +142,7 @@ func handOverStep(step v1alpha1.Step, own component.Component, what string) v1al
 	title := own.Behaviour().Title
 	how := map[component.Deployer]string{
 		component.Terraform: "Apply " + what + " with Terraform.",
+		component.Helmfile:  "Apply " + what + " with helmfile. With --repo, the helmfile's folder, stile does that.",
 		component.K3s:       "Bring " + what + " to its HelmChart in the cluster.",
 	}
 	step.Name = step.Component + ": hand " + what + " to " + title
@@ -177,6 +193,9 @@ func (l *leg) describe(upgrade v1alpha1.Upgrade) []string {
 		through += ", from " + upgrade.From
 	}
 	lines := add([]string{through + "."}, describeValues(upgrade.Values)...)
+	if l.journey.own.Deployer == component.Helmfile {
+		lines = append(lines, "stile apply runs helmfile in the folder of --repo or --to, and else waits until you have.")
+	}
 	if l.vouchedFor() {
 		lines = add(lines, l.Record.Summary)
 	}
