@@ -10,13 +10,15 @@ import (
 type declared struct {
 	workloads  map[ref]bool
 	components map[key]bool
+	// restored holds the components that come back from a backup, whose step does not wait for their pods.
+	restored map[key]bool
 	// nodes says that nodes are being updated, so that pods may go missing for a while wherever they are.
 	nodes bool
 }
 
 // declaredBy returns the outages of the steps that have started, until the last that is joined to each has completed.
 func declaredBy(plan *v1alpha1.UpdatePlan) declared {
-	d := declared{workloads: map[ref]bool{}, components: map[key]bool{}}
+	d := declared{workloads: map[ref]bool{}, components: map[key]bool{}, restored: map[key]bool{}}
 	for i, step := range plan.Spec.Steps {
 		status := plan.Status.Of(step.ID)
 		_, end := plan.Spec.Run(i)
@@ -26,6 +28,9 @@ func declaredBy(plan *v1alpha1.UpdatePlan) declared {
 		// Its deployer may be done with a component before its pods are.
 		if step.Action.Uninstall != nil && !reinstalled(plan, i) {
 			d.components[key{name: step.Component}] = true
+		}
+		if step.Action.Restore != nil {
+			d.restored[key{name: step.Component}] = true
 		}
 		if plan.Status.Of(plan.Spec.Steps[end-1].ID).Status == v1alpha1.Completed {
 			continue
@@ -56,13 +61,14 @@ func reinstalled(plan *v1alpha1.UpdatePlan, removal int) bool {
 }
 
 func (d declared) with(other declared) declared {
-	both := declared{maps.Clone(d.workloads), maps.Clone(d.components), d.nodes || other.nodes}
+	both := declared{maps.Clone(d.workloads), maps.Clone(d.components), maps.Clone(d.restored), d.nodes || other.nodes}
 	maps.Copy(both.workloads, other.workloads)
 	maps.Copy(both.components, other.components)
+	maps.Copy(both.restored, other.restored)
 	return both
 }
 
 func (d declared) equal(other declared) bool {
 	return maps.Equal(d.workloads, other.workloads) && maps.Equal(d.components, other.components) &&
-		d.nodes == other.nodes
+		maps.Equal(d.restored, other.restored) && d.nodes == other.nodes
 }

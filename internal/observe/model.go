@@ -209,7 +209,8 @@ func (m *model) state(now time.Time, k key) (conduct.State, bool) {
 		member.assess(now, &m.surroundings, m.declared.nodes)
 	}
 	state := g.state(k.name, m.declared.workloads)
-	state.Outage = state.Outage || m.declared.components[k]
+	isStarting := m.declared.restored[k] && !g.established && state.Degraded.Status != conduct.True
+	state.Outage = state.Outage || m.declared.components[k] || isStarting
 	return state, true
 }
 

@@ -78,6 +78,27 @@ func TestOnlyWhatAPlanDeclaresIsExcusedAndOnlyForItsSteps(t *testing.T) {
 	}
 }
 
+func TestARestoredComponentIsExcusedUntilItIsFirstAvailable(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	restoring := func(states ...v1alpha1.State) *v1alpha1.UpdatePlan {
+		plan := r.plan(states...)
+		plan.Spec.Steps = []v1alpha1.Step{{ID: "delete", Component: "the-shop"}}
+		plan.Spec.Steps[0].Action.Restore = &v1alpha1.Restore{}
+		return plan
+	}
+	short, _ := r.watchPlan(r.sandbox.Config(), restoring())
+	long, _ := r.watchPlan(r.sandbox.Config(), restoring())
+	short.Update(restoring(v1alpha1.Completed))
+	long.Update(restoring(v1alpha1.Completed))
+	r.release("1.0.0")
+	r.expectOfPlan(short.Finish(r.Context()))
+	r.settle()
+	r.expectOfPlan(long.Violations(r.Context()))
+	r.flap("operator", 1, 1)
+	r.expectOfPlan(long.Finish(r.Context()), "unavailable:the-shop")
+}
+
 func TestARunThatIsTakenUpIsNotBlamedForWhatItFinds(t *testing.T) {
 	t.Parallel()
 	r := installed(t)
