@@ -51,7 +51,8 @@ func (r *restoration) create(ctx context.Context, object saved) error {
 	case !object.isUnfinished(live):
 		return nil
 	}
-	if status := body["status"]; status != nil && !object.IsCRD() && !statusWritten(live) {
+	// A workload's old status counts pods that are gone: it would seem available, and then seem to go down.
+	if status := body["status"]; status != nil && !object.IsCRD() && object.Group() != "apps" && !statusWritten(live) {
 		// With the resourceVersion, a status that the object's controller has just written stays.
 		live.Object["status"] = status
 		_, err := live.Client.UpdateStatus(ctx, live.Unstructured, metav1.UpdateOptions{FieldManager: restorer})
