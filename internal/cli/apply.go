@@ -45,8 +45,9 @@ here or on another machine. A failed upgrade is rolled back unless it is
 one-way. STATE is $XDG_STATE_HOME/stile, or ~/.local/state/stile.
 
 The exit status is 0 when all that was commenced is done, 2 when the plan waits
-for you or at a gate, 3 when a step blocks it, 4 when a doubt needs --accept,
-5 when it has failed or is aborted, and 1 for bad input or a refusal.`,
+for you or at a gate or the controller has it, 3 when a step blocks it, 4 when a
+doubt needs --accept, 5 when it has failed or is aborted, and 1 for bad input or
+a refusal.`,
 		Example: `  stile apply --to cert-manager@1.16.0
 
   # A reviewed plan, in CI

@@ -53,7 +53,7 @@ func runLiveDemo(cmd *cobra.Command, output *outputFlags) (err error) {
 	}()
 	// Backups, the audit log and the recordings end with the sandbox.
 	const stateHome = "XDG_STATE_HOME"
-	defer os.Setenv(stateHome, os.Getenv(stateHome)) //nolint:errcheck // it fails only as the next line does
+	defer os.Setenv(stateHome, os.Getenv(stateHome)) // it fails only as the next line does
 	if err := os.Setenv(stateHome, filepath.Dir(d.box.Kubeconfig())); err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func TestARecordingReadsTheSameHoweverItIsSaved(t *testing.T) {
 func TestAFaultNamesItsLineAndCause(t *testing.T) {
 	const at = `{"time":"2026-03-01T10:00:00Z",`
 	for line, want := range map[string]string{
-		at + `"component":"a","degarded":true}`:                 `unknown key "degarded"; is it "degraded"?`,
+		at + `"component":"a","degradd":true}`:                  `unknown key "degradd"; is it "degraded"?`,
 		at + `"component":"a","colour":1}`:                      `unknown key "colour"; the keys are time,`,
 		at + `"component":"a","degraded":true,"degraded":null}`: `the key "degraded" is given twice`,
 		at + `"component":"a","available":"True"}`:              "available must be true or false",

@@ -89,7 +89,7 @@ func (i *identity) join(ctx context.Context, configuration client.Object) error 
 		}
 		if entry := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: own.Leaf.Raw}); !bytes.Contains(
 			endpoint.CABundle, entry) {
-			endpoint.CABundle, changed = append(entry, newest(endpoint.CABundle, bundleSize-1)...), true
+			endpoint.CABundle, changed = slices.Concat(entry, newest(endpoint.CABundle, bundleSize-1)), true
 		}
 	}
 	if !changed {

@@ -68,7 +68,7 @@ func TestFaultsOfAMappingAreNamed(t *testing.T) {
 		"objects: []":                       ":1: a mapping begins with apiVersion",
 		head:                                "lists no objects",
 		head + "- kind: Kiln":               ":4: each entry needs an apiVersion",
-		kiln + "  availible: Ready":         ":6: ",
+		kiln + "  availably: Ready":         ":6: ",
 		kiln + "  available: Ready=Maybe":   "available must name conditions",
 		kiln + "  degraded: true":           "degraded must name conditions",
 		kiln + "  version: .status[":        "version must be a JSONPath",

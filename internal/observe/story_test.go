@@ -92,9 +92,9 @@ func (s *story) node(i int, ready bool) {
 	s.model.learnNode(s.now, node{name: fmt.Sprint(i), ready: ready}, false)
 }
 
-func (s *story) pod(i int, ready bool) {
+func (s *story) firstPod(ready bool) {
 	s.now = s.now.Add(time.Second)
-	s.model.learnPod(s.now, *s.podOn(i, ready), false)
+	s.model.learnPod(s.now, *s.podOn(0, ready), false)
 }
 
 func (s *story) crash(i int) {
@@ -143,32 +143,32 @@ func TestStories(t *testing.T) {
 		{"and for long", daemonSet, 9, 1, func(s *story) { s.has(8); s.wait(6 * time.Minute) }, "well degraded"},
 		{"and crashing", daemonSet, 9, 1, func(s *story) { s.crash(0); s.has(8) }, "well degraded"},
 		{"a DaemonSet on a node that stays down", daemonSet, 3, 1,
-			func(s *story) { s.node(0, false); s.pod(0, false); s.has(2); s.wait(time.Hour) }, "well"},
+			func(s *story) { s.node(0, false); s.firstPod(false); s.has(2); s.wait(time.Hour) }, "well"},
 		{"a StatefulSet on a node that stays down", statefulSet, 3, 1,
-			func(s *story) { s.node(0, false); s.pod(0, false); s.has(2); s.wait(time.Hour) }, "well degraded"},
+			func(s *story) { s.node(0, false); s.firstPod(false); s.has(2); s.wait(time.Hour) }, "well degraded"},
 		{"another pod's node is no excuse", deployment, 2, 0,
-			func(s *story) { s.node(7, false); s.pod(0, false); s.has(1) }, "well degraded"},
+			func(s *story) { s.node(7, false); s.firstPod(false); s.has(1) }, "well degraded"},
 		{"unless pods cannot be seen", deployment, 2, 0,
 			func(s *story) { clear(s.model.podsSeenIn); s.node(7, false); s.has(1) }, "well"},
 		{"a reboot that it has come through is no excuse", deployment, 1, 0, func(s *story) {
 			s.node(0, false)
-			s.pod(0, false)
+			s.firstPod(false)
 			s.has(0)
 			s.node(0, true)
-			s.pod(0, true)
+			s.firstPod(true)
 			s.has(1)
-			s.pod(0, false)
+			s.firstPod(false)
 			s.has(0)
 		}, "well unavailable"},
 		{"a pod reboots and is replaced before the first is heard of", statefulSet, 2, 1, func(s *story) {
 			s.retemplate()
 			s.has(1)
 			s.node(0, false)
-			s.pod(0, false)
+			s.firstPod(false)
 			fell := s.now
 			s.node(0, true)
-			s.pod(0, true)
-			s.pod(0, false)
+			s.firstPod(true)
+			s.firstPod(false)
 			s.now = fell
 			s.has(0)
 		}, "well progressing"},
@@ -208,7 +208,7 @@ func TestARebootRaisesNothingInWhateverOrderItIsHeardOf(t *testing.T) {
 			case next == 0:
 				s.node(0, isBack)
 			case next == 1:
-				s.pod(0, isBack)
+				s.firstPod(isBack)
 			case isBack:
 				s.has(pods)
 			default:

@@ -42,6 +42,7 @@ func WayBack(p *v1alpha1.UpdatePlan) (*v1alpha1.UpdatePlan, error) {
 			last := &steps[len(steps)-1]
 			last.Constraints = append(last.Constraints,
 				fmt.Sprintf("The way back ends here: the step %s cannot be undone, so it and those before it stay.", step.ID))
+			r.Spec.Source = clip("after-"+step.ID, maxLabel)
 			break
 		}
 		steps = append(steps, r.undo(i)...)
@@ -206,7 +207,7 @@ func (r retreat) undoUpgrade(i int) []v1alpha1.Step {
 		last = r.uninstall(i)
 	}
 	run := joined(r.unpin(i), late, append(r.handOver(i, "the way back"), last))
-	steps := append(early, run...)
+	steps := slices.Concat(early, run)
 	if status.Status == v1alpha1.Completed && steps[0].Action.Manual == nil &&
 		(steps[0].Action.EditPin == nil || steps[0].Action.EditPin.File != "") {
 		// A later plan may have moved it on.

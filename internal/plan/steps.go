@@ -32,7 +32,7 @@ func (l *leg) steps() []v1alpha1.Step {
 	default:
 		last = append(l.handOver(), l.upgrade())
 	}
-	steps := append(early, joined(l.editPin(), late, last)...)
+	steps := slices.Concat(early, joined(l.editPin(), late, last))
 	if len(steps) > 0 && l.place == 0 {
 		steps[0].Constraints = append(steps[0].Constraints, l.journey.unordered...)
 	}

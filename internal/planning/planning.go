@@ -101,7 +101,7 @@ func Make(ctx context.Context, checker *check.Checker, request check.Request, op
 		}
 	}
 	r.Namespace = cmp.Or(r.Namespace, ownapi.Namespace)
-	r.Options.Cluster = r.clusterName()
+	r.Cluster = r.clusterName()
 	if r.Settings != nil {
 		known := r.Settings(cmp.Or(options.Cluster, r.cluster))
 		if r.Windows == nil {
@@ -120,9 +120,9 @@ func Make(ctx context.Context, checker *check.Checker, request check.Request, op
 
 func (r *reading) clusterName() string {
 	if r.target.Live == nil {
-		return cmp.Or(r.Options.Cluster, r.cluster)
+		return cmp.Or(r.Cluster, r.cluster)
 	}
-	return cmp.Or(r.Options.Cluster, r.cluster, r.target.Facts.Context, r.Context)
+	return cmp.Or(r.Cluster, r.cluster, r.target.Facts.Context, r.Context)
 }
 
 func (r *reading) input(ctx context.Context, report assess.Report) (plan.Input, error) {

@@ -90,7 +90,7 @@ func (r *reading) chooseCluster() error {
 	names, moving = slices.Compact(slices.Sorted(slices.Values(names))), slices.Compact(slices.Sorted(slices.Values(moving)))
 	// Which of several a connected cluster is cannot be told from what differs.
 	named := slices.ContainsFunc(r.request.From.Components, func(c component.Component) bool { return c.Cluster != "" })
-	switch chosen := r.Options.Cluster; {
+	switch chosen := r.Cluster; {
 	case slices.Contains(names, chosen):
 		r.cluster = chosen
 	case chosen != "" && len(names) > 1:

@@ -63,7 +63,7 @@ func examine[T client.Object](
 		return look(ctx, into)
 	case mayEnd:
 		return "", nil
-	case err != nil:
+	case apierrors.IsNotFound(err):
 		return "does not exist", nil
 	}
 	return "is being deleted", nil

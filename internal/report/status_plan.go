@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -212,7 +213,7 @@ func (p *page) planViolations(violations []status.Violation) {
 			others = append(others, text)
 		}
 	}
-	all := append(holding, others...)
+	all := slices.Concat(holding, others)
 	if most := max(p.Height/12, 1); p.Height > 0 && len(all) > most+1 {
 		all = append(all[:most], fmt.Sprintf("And %d more.", len(all)-most))
 	}

@@ -26,13 +26,14 @@ func (r *Runner) Allow(
 	backoff.Steps = 30
 	err = retry.RetryOnConflict(backoff, func() (err error) {
 		plan = &v1alpha1.UpdatePlan{}
-		if err = r.Own.Get(ctx, key, plan); err == nil {
-			events, err = consent.Give(plan)
-		}
-		if err != nil || len(events) == 0 {
+		if err = r.Own.Get(ctx, key, plan); err != nil {
 			return err
 		}
-		return r.Own.Update(ctx, plan)
+		before := plan.DeepCopy()
+		if events, err = consent.Give(plan); err != nil || len(events) == 0 {
+			return err
+		}
+		return Edit(ctx, r.Own, before, plan)
 	})
 	if err != nil {
 		return nil, nil, err

@@ -227,7 +227,10 @@ func (d *drive) abandon(held context.Context) {
 		tasks = append(tasks, machine.Task{Kind: machine.CleanUp, Step: plan.Status.Step})
 	}
 	for _, task := range tasks {
-		for !(<-d.begin(ctx, task).ended).Done && sleep(ctx, tick) == nil {
+		for !(<-d.begin(ctx, task).ended).Done {
+			if sleep(ctx, tick) != nil {
+				return
+			}
 		}
 	}
 }

@@ -21,10 +21,13 @@ func (r *Runner) checkGates(ctx context.Context, job *act.Job, unwatched error) 
 	place := job.Plan.Spec.StepIndex(job.Step.ID)
 	readers := map[v1alpha1.Gate]func(context.Context, *act.Job, int) ([]string, error){
 		v1alpha1.WorldGate: r.moved, v1alpha1.OperationsGate: operations, v1alpha1.ChecksGate: failedChecks,
-		v1alpha1.HealthGate:  r.unhealthy,
-		v1alpha1.ConductGate: func(context.Context, *act.Job, int) ([]string, error) { return nil, unwatched },
+		v1alpha1.HealthGate: r.unhealthy,
 	}
-	gates := slices.DeleteFunc(machine.Gates(&job.Plan.Spec, place), func(g v1alpha1.Gate) bool { return readers[g] == nil })
+	gates := machine.Gates(&job.Plan.Spec, place)
+	if unwatched != nil && slices.Contains(gates, v1alpha1.ConductGate) {
+		return v1alpha1.ConductGate, act.Waiting("The gate %s cannot be read: %v.", v1alpha1.ConductGate, unwatched)
+	}
+	gates = slices.DeleteFunc(gates, func(g v1alpha1.Gate) bool { return readers[g] == nil })
 	closed := make([][]string, len(gates))
 	var group errgroup.Group
 	for i, gate := range gates {
@@ -84,25 +87,15 @@ func (r *Runner) unhealthy(ctx context.Context, job *act.Job, place int) ([]stri
 // deletedEarly returns the objects that steps to come would delete, and that someone has deleted already.
 func deletedEarly(ctx context.Context, job *act.Job, coming []v1alpha1.Step, id string) (gone []component.Ref, err error) {
 	for _, step := range coming {
-		if ref, deletes := doomedBy(step); deletes && step.Component == id {
-			if live, err := job.Cluster.Get(ctx, ref); err != nil {
+		if doomed := step.Action.Deletes(); doomed != nil && step.Component == id {
+			if live, err := job.Cluster.Get(ctx, act.Ref(*doomed)); err != nil {
 				return nil, err
 			} else if live == nil {
-				gone = append(gone, ref)
+				gone = append(gone, act.Ref(*doomed))
 			}
 		}
 	}
 	return gone, nil
-}
-
-func doomedBy(step v1alpha1.Step) (ref component.Ref, deletes bool) {
-	switch action := step.Action; {
-	case action.Recreate != nil:
-		return act.Ref(action.Recreate.Object), true
-	case action.Delete != nil:
-		return act.Ref(action.Delete.Object), true
-	}
-	return ref, false
 }
 
 // soFar says what the completed steps mean for a component's health: which objects are gone on purpose, which check
@@ -125,7 +118,7 @@ func soFar(completed []v1alpha1.Step, id string) (options ready.Options, changin
 }
 
 func operations(ctx context.Context, job *act.Job, _ int) ([]string, error) {
-	return Blocking(ctx, job.Site.Client, job.Plan.Spec.BlockingOperations)
+	return Blocking(ctx, job.Client, job.Plan.Spec.BlockingOperations)
 }
 
 // failedChecks takes those of the joined steps too, since no gate but world stands before them.
@@ -133,7 +126,7 @@ func failedChecks(ctx context.Context, job *act.Job, place int) (failed []string
 	_, end := job.Plan.Spec.Run(place)
 	for _, step := range job.Plan.Spec.Steps[place:end] {
 		for _, check := range step.Checks {
-			failing, err := where(ctx, job.Site.Client, check, false)
+			failing, err := where(ctx, job.Client, check, false)
 			if err != nil {
 				return nil, err
 			}

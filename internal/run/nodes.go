@@ -51,7 +51,7 @@ func (d *drive) followGroups(ctx context.Context) error {
 		if err == nil && changed {
 			edited := d.plan.DeepCopy()
 			edited.Spec.Steps = steps
-			if err = d.Own.Update(ctx, edited); err == nil {
+			if err = Edit(ctx, d.Own, d.plan, edited); err == nil {
 				d.adopt(edited)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,10 +48,8 @@ func where(
 		err := reader.List(ctx, page, &client.ListOptions{
 			Namespace: condition.Namespace, LabelSelector: selector, Limit: pageSize, Continue: next,
 		})
-		if meta.IsNoMatchError(err) || client.IgnoreNotFound(err) == nil && err != nil {
-			break
-		} else if err != nil {
-			return found, err
+		if err != nil {
+			return found, ignoreAbsent(err)
 		}
 		for _, object := range page.Items {
 			name := path.Join(object.GetNamespace(), object.GetName())

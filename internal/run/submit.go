@@ -166,7 +166,7 @@ func (s *Submission) Store(ctx context.Context, c client.Client) error {
 func ensureNamespace(ctx context.Context, c client.Client, name string) error {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	if err := c.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); !apierrors.IsNotFound(err) {
-		return nil //nolint:nilerr // see above
+		return nil
 	}
 	return client.IgnoreAlreadyExists(c.Create(ctx, namespace))
 }

@@ -100,7 +100,10 @@ func (r *Runner) noRollBack(ctx context.Context, job *act.Job) ([]string, error)
 // notToHand fetches the chart and the values of an upgrade that stile makes itself.
 func notToHand(ctx context.Context, job *act.Job) []string {
 	upgrade := job.Step.Action.Upgrade
-	_, err := job.Chart(ctx, upgrade.Chart)
+	found, err := job.Chart(ctx, upgrade.Chart)
+	if err == nil && differ(found.Info().Version, upgrade.Chart.Version) {
+		err = fmt.Errorf("the plan says %s, and its chart is %s", upgrade.Chart.Version, found)
+	}
 	if err == nil {
 		_, err = job.Values(ctx, nil, upgrade.Values)
 	}
@@ -201,6 +204,12 @@ func movedObjects(ctx context.Context, job *act.Job, expect v1alpha1.Expectation
 		live, err := job.Cluster.Get(ctx, ref)
 		if err != nil {
 			return nil, err
+		}
+		// What is to be deleted anyway may have been deleted by hand, as a chart's notes often ask.
+		if live == nil && slices.ContainsFunc(job.Plan.Spec.Steps, func(s v1alpha1.Step) bool {
+			return s.Action.Deletes() != nil && act.Ref(*s.Action.Deletes()).Key() == ref.Key()
+		}) {
+			continue
 		}
 		if difference := objectDifference(expected, live); difference != "" {
 			differences = append(differences, ref.String()+" "+difference)

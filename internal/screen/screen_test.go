@@ -52,7 +52,7 @@ func (t *terminal) narrow(width int) {
 			rows = append(rows, string(part))
 		}
 	}
-	t.rows, t.row, t.width = append(rows, ""), len(rows), width
+	t.rows, t.row, t.width = slices.Concat(rows, []string{""}), len(rows), width
 }
 
 func TestAFrameIsRedrawnInPlace(t *testing.T) {

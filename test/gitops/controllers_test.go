@@ -76,7 +76,7 @@ func (w *world) start(folder, line string, environment ...string) *exec.Cmd {
 	words := strings.Fields(w.expand(line))
 	command := exec.Command(filepath.Join(folder, words[0]), words[1:]...)
 	command.Dir = w.TempDir()
-	command.Env = append(environment, "KUBECONFIG="+w.box.Kubeconfig(), "RUNTIME_NAMESPACE="+w.name, "HOME="+command.Dir,
+	command.Env = append(slices.Clone(environment), "KUBECONFIG="+w.box.Kubeconfig(), "RUNTIME_NAMESPACE="+w.name, "HOME="+command.Dir,
 		"TMPDIR="+command.Dir, "PATH="+folder+":"+w.path("bin")+":"+os.Getenv("PATH"))
 	var log bytes.Buffer
 	command.Stdout, command.Stderr = &log, &log

@@ -57,16 +57,16 @@ func underFlux(t *testing.T, l layout, spec string) *world {
 	w := newWorld(t)
 	w.startFlux()
 	w.apply(l.sources + helmRelease(l.chart+spec))
-	w.awaitFlux("Ready", "True")
+	w.awaitFlux("Ready")
 	return w
 }
 
-func (w *world) awaitFlux(kind, status string) {
+func (w *world) awaitFlux(kind string) {
 	w.Helper()
-	w.await("the HelmRelease to have "+kind+"="+status, func() bool {
+	w.await("the HelmRelease to be "+kind, func() bool {
 		release := w.get("HelmRelease", "widget")
 		for _, c := range gitops.List(release.Body, "status", "conditions") {
-			if gitops.Text(c, "type") == kind && gitops.Text(c, "status") == status {
+			if gitops.Text(c, "type") == kind && gitops.Text(c, "status") == "True" {
 				return gitops.Text(release.Body, "status", "observedGeneration") == fmt.Sprint(generation(release))
 			}
 		}
@@ -155,7 +155,7 @@ func TestFluxFailureFromBeforeTheStepIsTriedAgain(t *testing.T) {
 	first := w.course("flux", upgradeTo("2.0.0"))
 	_, err := first.until("upgrade", first.upgrade, func(act.Outcome) bool { return true })
 	w.must(err)
-	w.awaitFlux("Remediated", "True")
+	w.awaitFlux("Remediated")
 	first.fails("upgrade", first.upgrade, "it was undone", "immutable")
 	w.runs("1.0.0")
 
@@ -193,7 +193,7 @@ func TestFluxFetchesAnIndexThatIsOlderThanTheChart(t *testing.T) {
 	t.Cleanup(front.Close)
 	w.startFlux()
 	w.apply(strings.Replace(l.sources, "CHARTS", front.URL, 1) + helmRelease(l.chart))
-	w.awaitFlux("Ready", "True")
+	w.awaitFlux("Ready")
 	serving.Store(w.repository)
 	c := w.course("flux", upgradeTo("1.1.0"))
 	c.finishes("upgrade", c.upgrade)

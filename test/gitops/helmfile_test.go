@@ -115,7 +115,7 @@ func TestTerraformIsOnlyWaitedFor(t *testing.T) {
 }
 `)
 	w.run("helm -n SITE install widget CHARTS/widget-1.0.0.tgz")
-	c := w.course("terraform", w.locate("1.1.0", v1alpha1.ViaCommit), upgradeTo("1.1.0"))
+	c := w.course("terraform", w.locate(v1alpha1.ViaCommit), upgradeTo("1.1.0"))
 	c.finishes("pin", editPin)
 	w.prints("cd checkout; git status --short; git rev-list --count HEAD; grep -c 1.1.0 main.tf", "2\n1")
 	c.waits("upgrade", c.upgrade, "have Terraform bring widget to 1.1.0")

@@ -48,15 +48,15 @@ func fluxFromGit(t *testing.T, spec string) (w *world, hold func() func()) {
 	w.commitFirst(pinFile, helmRepository+helmRelease(chartTemplate+spec))
 	w.startFlux()
 	hold = w.followGit()
-	w.awaitFlux("Ready", "True")
+	w.awaitFlux("Ready")
 	return w, hold
 }
 
-func (w *world) locate(to, via string) v1alpha1.Action {
+func (w *world) locate(via string) v1alpha1.Action {
 	w.Helper()
 	found, err := pin.Locate(w.Context(), pin.Request{
-		Checkout: w.Checkout, Component: component.Component{Name: "widget", Namespace: w.name, Version: "1.0.0"}, To: to,
-		Via: via,
+		Checkout: w.Checkout, Component: component.Component{Name: "widget", Namespace: w.name, Version: "1.0.0"},
+		To: "1.1.0", Via: via,
 	})
 	w.must(err)
 	return v1alpha1.Action{EditPin: &found.Edit}
@@ -74,7 +74,7 @@ const subjects = "git -C remote.git log --format=%s trunk"
 func TestCommitLeavesTheUsersWorkAloneAndOutlastsARaceAndAKill(t *testing.T) {
 	t.Parallel()
 	w, hold := fluxFromGit(t, "")
-	c := w.course("flux", w.locate("1.1.0", v1alpha1.ViaCommit), upgradeTo("1.1.0"))
+	c := w.course("flux", w.locate(v1alpha1.ViaCommit), upgradeTo("1.1.0"))
 	w.run(`cd checkout; echo second >>notes.txt; git commit -qam Unpushed; echo staged >staged.txt; git add staged.txt
 echo '# unsaved' >>'` + pinFile + `'; echo new >untracked.txt`)
 	const state = "cd checkout; git rev-parse HEAD; git status -s; git diff HEAD; git branch; git worktree list"
@@ -113,7 +113,7 @@ git -c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m Co
 func TestPullRequestWaitsForTheMerge(t *testing.T) {
 	t.Parallel()
 	w, _ := fluxFromGit(t, "")
-	c := w.course("flux", w.locate("1.1.0", v1alpha1.ViaPullRequest), upgradeTo("1.1.0"))
+	c := w.course("flux", w.locate(v1alpha1.ViaPullRequest), upgradeTo("1.1.0"))
 	branch := "stile/" + c.plan.Name + "/pin"
 	c.unsaved = func(saved v1alpha1.Checkpoint) bool { return saved.Pin.Edited }
 	c.waits("pin", editPin, "open a pull request from the branch "+branch)
@@ -130,7 +130,7 @@ func TestPullRequestWaitsForTheMerge(t *testing.T) {
 func TestPinIsNotCommittedBeforeItsTime(t *testing.T) {
 	t.Parallel()
 	w, _ := fluxFromGit(t, "upgrade: {remediation: {retries: 1, strategy: uninstall}}")
-	edit := w.locate("1.1.0", v1alpha1.ViaCommit)
+	edit := w.locate(v1alpha1.ViaCommit)
 	w.course("flux", edit, upgradeTo("1.1.0", oneWay)).waits("pin", editPin, "would uninstall a failed upgrade")
 	w.course("flux", edit, upgradeTo("1.1.0", setting("size", "2"))).waits("pin", editPin, "with it set the value size")
 	w.Local = false
@@ -147,7 +147,7 @@ func TestPinEditsThatCannotBeMade(t *testing.T) {
 	w.must(os.Symlink("../outside", w.path("checkout/link")))
 	fails := func(via string, edit func(*v1alpha1.EditPin), words string) {
 		t.Helper()
-		action := w.locate("1.1.0", via)
+		action := w.locate(via)
 		edit(action.EditPin)
 		w.course("flux", action).fails("pin", editPin, words)
 	}

@@ -150,6 +150,9 @@ subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: %[1]s}]
 
 func (s *site) write(name, text string) {
 	s.Helper()
+	if strings.HasSuffix(name, ".yaml") && strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "{{") {
+		text = "---\n" + text // an older kubectl would take it for JSON
+	}
 	path := filepath.Join(s.dir, name)
 	s.must(os.MkdirAll(filepath.Dir(path), 0o755))
 	s.must(os.WriteFile(path, []byte(s.expand(text)), 0o644))

@@ -49,7 +49,7 @@ func TestNodesAreUpdatedByApply(t *testing.T) {
 	s.run("stile crds --own nodegroups | kubectl apply -f - && kubectl wait --for condition=Established crd/nodegroups.stile.dev")
 	s.nodeGroup("control-plane", "updater: {job: "+string(nodetest.JobUpdater().Job.Raw)+"}")
 	s.exits(0, "stile apply --to-kube-version 1.34 --name SITE --until k8s-controllers")
-	s.expectIn(s.storedPlan("SITE").Status.Steps[0].Message, "2 of 2 nodes at 1.34")
+	s.expectIn(s.storedPlan().Status.Steps[0].Message, "2 of 2 nodes at 1.34")
 
 	// A group comes between two steps, and the run is killed while its nodes are with their updater.
 	s.poolGroup("web", "order: 1, maxUnavailable: 2")
@@ -84,7 +84,7 @@ func TestNodesAreUpdatedByApply(t *testing.T) {
 		return strings.Contains(held.said(), machine.StepStuck)
 	})
 	s.await("a stuck step that names the budget", func() bool {
-		step := s.storedPlan("SITE").Status.Steps[0]
+		step := s.storedPlan().Status.Steps[0]
 		return step.Status == v1alpha1.Stuck && strings.Contains(step.Message, "budget strict")
 	})
 	s.run("kubectl -n SITE delete poddisruptionbudget strict")

@@ -75,9 +75,9 @@ func (s *site) awaitSaid(p *process, words string) {
 	s.await(words, func() bool { return strings.Contains(p.said(), s.expand(words)) })
 }
 
-func (s *site) storedPlan(name string) (plan v1alpha1.UpdatePlan) {
+func (s *site) storedPlan() (plan v1alpha1.UpdatePlan) {
 	s.Helper()
-	s.must(json.Unmarshal([]byte(s.run("kubectl -n stile-system get updateplan -o json "+name)), &plan))
+	s.must(json.Unmarshal([]byte(s.run("kubectl -n stile-system get updateplan -o json SITE")), &plan))
 	return plan
 }
 

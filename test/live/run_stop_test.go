@@ -48,4 +48,25 @@ func editedByAnother(s *site) {
 	s.ends(running, 1, "was edited while it ran")
 	s.exits(1, "stile apply plan.json --yes", "has been edited")
 	s.exits(0, "stile abort SITE")
+
+	// A plan that kubectl has stored keeps its own spelling, which a consent must leave alone.
+	s.run(`jq '.metadata.name = "SITE-typed" | .spec.steps[0] |= (.duration.eta = "60s" | .expect = {} | del(.commence))' plan.json |
+  kubectl create -f -`)
+	running = s.background("stile apply SITE-typed --yes --skip-gate health")
+	s.awaitSaid(running, "CrashLoopBackOff")
+	s.exits(0, "stile abort SITE-typed")
+	s.ends(running, 5)
+	s.exits(0, "kubectl -n stile-system get updateplan SITE-typed -o jsonpath={.spec.steps[0].duration.eta}", "60s")
+}
+
+// deletedByHand goes on where a person has done what a step was to do.
+func deletedByHand(s *site) {
+	s.installPlain("")
+	s.chart("2.0.0", files{"templates/app.yaml": deployment("app", "new")})
+	s.run("stile plan -n SITE --to app=./2.0.0 --name SITE --settle 0s -o json > plan.json; kubectl -n SITE delete deployment app")
+	s.run(`jq '.metadata.name = "SITE-edited" | .spec.steps[-1].action.upgrade.chart.version = "3.0.0"' plan.json > edited.json`)
+	s.exits(2, "stile apply edited.json --yes --wait 0s", "the plan says 3.0.0, and its chart is app 2.0.0")
+	s.exits(0, "stile abort SITE-edited")
+	s.exits(0, "stile apply plan.json --yes --wait 0s")
+	s.isAt("2.0.0")
 }

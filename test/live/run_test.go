@@ -28,7 +28,8 @@ func TestRuns(t *testing.T) {
 		{"nothing without consent", nothingWithoutConsent}, {"step by step and back", stepByStepAndBack},
 		{"a changed cluster", changedCluster}, {"two at once", twoAtOnce}, {"a pod that never gets ready", podNeverReady},
 		{"one-way", oneWay}, {"gates", gates}, {"secret values", secretValues}, {"conduct", conductHolds},
-		{"interrupted", interrupted}, {"by hand", byHand}, {"edited by another", editedByAnother},
+		{"interrupted", interrupted}, {"by hand", byHand}, {"deleted by hand", deletedByHand},
+		{"edited by another", editedByAnother},
 		{"another upgrades meanwhile", anotherUpgradesMeanwhile}, {"a revision is pruned", revisionIsPruned},
 		{"a later object has moved", laterObjectHasMoved}, {"a one-way upgrade is refused", oneWayIsRefused},
 		{"a one-way hook fails", oneWayHookFails},
@@ -65,7 +66,7 @@ func stepByStepAndBack(s *site) {
 	s.run("stile plan -n SITE --to app=./2.0.0 --name SITE --settle 0s -o yaml > plan.yaml")
 	first := strings.TrimSpace(s.run("stile plan -n SITE --to app=./2.0.0 -o json | jq -r .spec.steps[0].id"))
 	s.exits(0, "stile apply plan.yaml --until "+first)
-	if status := s.storedPlan("SITE").Status; status.Status != v1alpha1.Paused || machine.Current(&status) != 1 {
+	if status := s.storedPlan().Status; status.Status != v1alpha1.Paused || machine.Current(&status) != 1 {
 		s.Fatalf("after one step the plan is %+v", status)
 	}
 	for _, patch := range []string{
@@ -220,11 +221,11 @@ func conductHolds(s *site) {
 		s.run("kubectl -n SITE wait deployment/app --for=condition=Available=" + ready)
 	}
 	s.ends(running, 2, "app broke the rule unavailable")
-	if state := s.storedPlan("SITE").Status.Steps[1]; state.Gate != v1alpha1.ConductGate || state.StartedAt != nil {
+	if state := s.storedPlan().Status.Steps[1]; state.Gate != v1alpha1.ConductGate || state.StartedAt != nil {
 		s.Fatalf("the next step is %+v", state)
 	}
 	s.exits(1, "stile commence SITE --accept too-slow", "no violation too-slow")
-	for _, violation := range s.storedPlan("SITE").Status.Violations {
+	for _, violation := range s.storedPlan().Status.Violations {
 		s.exits(0, "stile commence SITE --accept "+violation.Rule+":app", machine.ViolationAccepted)
 	}
 	s.exits(0, "stile apply SITE", machine.PlanCompleted)

@@ -62,11 +62,11 @@ func benchmarkMigration(b *testing.B, size int) {
 
 	order := childOrder{
 		Kubeconfig: sandboxtest.SharedWithWorkloads(b).Kubeconfig(), Folder: b.TempDir(), CRD: definition.Name,
-		Life: size / 2, Job: w.job,
+		Life: size / 2, Plan: w.job.Plan, Step: w.job.Step, Component: w.job.Component,
 	}
 	b.StartTimer()
 	first := w.inChild(order)
-	order.Life, order.Job.Checkpoint = -1, first.Checkpoint
+	order.Life, order.Checkpoint = -1, first.Checkpoint
 	second := w.inChild(order)
 	b.StopTimer()
 	repeated := first.Writes + second.Writes - int64(size)
@@ -96,7 +96,10 @@ const orderVariable = "STILE_TEST_MIGRATION"
 type childOrder struct {
 	Kubeconfig, Folder, CRD string
 	Life                    int
-	Job                     act.Job
+	Plan                    *v1alpha1.UpdatePlan
+	Step                    v1alpha1.Step
+	Component               v1alpha1.Component
+	Checkpoint              v1alpha1.Checkpoint
 }
 
 type childResult struct {
@@ -109,7 +112,8 @@ type childResult struct {
 
 func migrateAsChild(b *testing.B, order childOrder) {
 	pageSize = defaultPageSize
-	w := &world{TB: b, job: order.Job, life: order.Life, means: act.Means{BackupDir: order.Folder}}
+	job := act.Job{Plan: order.Plan, Step: order.Step, Component: order.Component, Checkpoint: order.Checkpoint}
+	w := &world{TB: b, job: job, life: order.Life, means: act.Means{BackupDir: order.Folder}}
 	var err error
 	w.config, err = clientcmd.BuildConfigFromFlags("", order.Kubeconfig)
 	w.must(err)

@@ -202,22 +202,23 @@ func (w *world) pass(fix v1alpha1.Fix) (act.Outcome, error) {
 }
 
 // run makes passes until the fix is done, only waits or is killed.
-func (w *world) run(fix v1alpha1.Fix) (outcome act.Outcome, killed bool) {
+func (w *world) run(fix v1alpha1.Fix) (outcome act.Outcome) {
 	w.Helper()
 	w.until("the fix ends", func() bool {
 		var err error
 		outcome, err = w.pass(fix)
-		if killed = errors.Is(err, context.Canceled); !killed && !apierrors.IsConflict(err) {
+		killed := errors.Is(err, context.Canceled)
+		if !killed && !apierrors.IsConflict(err) {
 			w.must(err)
 		}
 		return killed || err == nil && (outcome.Done || outcome.Waiting)
 	})
-	return outcome, killed
+	return outcome
 }
 
 func (w *world) finish(fix v1alpha1.Fix) string {
 	w.Helper()
-	outcome, _ := w.run(fix)
+	outcome := w.run(fix)
 	if !outcome.Done {
 		w.Fatalf("not done: %+v", outcome)
 	}
@@ -226,7 +227,7 @@ func (w *world) finish(fix v1alpha1.Fix) string {
 
 func (w *world) waits(fix v1alpha1.Fix, words string) {
 	w.Helper()
-	if outcome, _ := w.run(fix); !outcome.Waiting || !strings.Contains(outcome.Message, w.named(words)) {
+	if outcome := w.run(fix); !outcome.Waiting || !strings.Contains(outcome.Message, w.named(words)) {
 		w.Fatalf("got %+v, want a wait that says %q", outcome, words)
 	}
 }

@@ -59,7 +59,7 @@ func (p *parent) ask(r request) response {
 	p.turn.Lock()
 	defer p.turn.Unlock()
 	if p.out.Encode(r) != nil {
-		os.Exit(1)
+		os.Exit(1) //nolint:gocritic // the parent is gone, and the lock ends with the process
 	}
 	return <-p.answers
 }

@@ -97,7 +97,7 @@ func Make(ctx context.Context, cluster Cluster, order Order) (Draft, error) {
 		return Draft{}, ctx.Err()
 	}
 	if passed := limits.Passed(child.ProcessState, said.String()); err != nil && passed != nil {
-		return Draft{Refusal: passed.Error()}, nil
+		return Draft{Refusal: passed.Error()}, nil //nolint:nilerr // the limit is why the child broke off
 	}
 	return draft, err
 }
