@@ -42,6 +42,21 @@ func TestRestoreSurvivesAKill(t *testing.T) {
 	})
 }
 
+func TestARestoredWorkloadDoesNotClaimItsOldPods(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	web := w.apply("helm", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {
+		selector: {matchLabels: {app: web}},
+		template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}}}`)
+	// Its controller keeps this count, and replaces the others too soon to be seen.
+	w.merge(web, `{"status": {"collisionCount": 7}}`, "status")
+	w.finish(deletion(web))
+	w.finish(w.nextStep())
+	if status := w.get(web).Body["status"]; component.Get(status, "collisionCount") != nil {
+		t.Errorf("its status is %v", status)
+	}
+}
+
 func TestRestoreLeavesWhatExistsAndSaysWhatItCannotMake(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
