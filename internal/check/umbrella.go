@@ -54,7 +54,8 @@ func wholeOf(parts []*component.Component, counterpart *component.Component) *co
 	whole.Chart, whole.Version = chartAt(local)
 	isStored := counterpart.Release != nil && counterpart.Behaviour().Stores && counterpart.Chart == whole.Chart
 	var same *component.Component
-	if i := slices.IndexFunc(parts, func(c *component.Component) bool { return c.Chart == counterpart.Chart }); i >= 0 && !isStored {
+	i := slices.IndexFunc(parts, func(c *component.Component) bool { return c.Chart == counterpart.Chart })
+	if i >= 0 && !isStored {
 		if same = parts[i]; len(parts) == 1 || counterpart.Release == nil {
 			return nil
 		}

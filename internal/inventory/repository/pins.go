@@ -58,7 +58,7 @@ func (r *reader) pinsIn(f form, name string, reached bool) (pins []writtenPin) {
 		file = r.Parse(requirements)
 	}
 	root := file.Root()
-	for _, entry := range chartEntries(f, root) {
+	for _, entry := range chartEntries(f, root, reached) {
 		chart := gitops.Written(root.Node, append(entry, "name")...) +
 			gitops.Written(root.Node, append(entry, "chart")...)
 		add(root, strings.TrimSpace("the chart "+chart[strings.LastIndexByte(chart, '/')+1:]),
@@ -73,13 +73,14 @@ func (r *reader) pinsIn(f form, name string, reached bool) (pins []writtenPin) {
 	return pins
 }
 
-func chartEntries(f form, root gitops.Object) (entries [][]string) {
+func chartEntries(f form, root gitops.Object, reached bool) (entries [][]string) {
 	switch f {
 	case kustomizationFile:
 		return kustomize.ChartEntries(root)
 	case chartFile:
 		for i, dependency := range gitops.List(root.Body, "dependencies") {
-			if !gitops.IsBundled(dependency) {
+			// A bundled one is judged with its chart, if anything installs that.
+			if !reached || !gitops.IsBundled(dependency) {
 				entries = append(entries, []string{"dependencies", gitops.Index(i)})
 			}
 		}
