@@ -24,6 +24,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&NodeGroup{}, &NodeGroupList{},
 		&PlatformRelease{}, &PlatformReleaseList{},
 		&FleetCluster{}, &FleetClusterList{},
+		&Fleet{}, &FleetList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
