@@ -258,20 +258,22 @@ spec:
                       description: 'FailureBudget is how many of its clusters may
                         fail or misbehave before the release is halted: 0 if left
                         out.'
+                      pattern: ^([1-9]?[0-9]|100)%$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                      - message: must be 0 or more, or a percentage
-                        rule: 'type(self) == int ? self >= 0 : self.matches(''^([1-9]?[0-9]|100)%$'')'
+                      - message: must be from 0 to 1000000, or a percentage
+                        rule: type(self) != int || self >= 0 && self <= 1000000
                     maxConcurrent:
                       anyOf:
                       - type: integer
                       - type: string
                       description: 'MaxConcurrent is how many of its clusters may
                         be upgraded at once, as 5 or 10%: 1 if left out.'
+                      pattern: ^([1-9][0-9]?|100)%$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                      - message: must be 1 or more, or a percentage
-                        rule: 'type(self) == int ? self >= 1 : self.matches(''^([1-9][0-9]?|100)%$'')'
+                      - message: must be from 1 to 1000000, or a percentage
+                        rule: type(self) != int || self >= 1 && self <= 1000000
                     maxUnhealthy:
                       anyOf:
                       - type: integer
@@ -279,10 +281,11 @@ spec:
                       description: |-
                         MaxUnhealthy is how many of the clusters that took a release may have trouble without the burn-in starting over:
                         0 if left out.
+                      pattern: ^([1-9]?[0-9]|100)%$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
-                      - message: must be 0 or more, or a percentage
-                        rule: 'type(self) == int ? self >= 0 : self.matches(''^([1-9]?[0-9]|100)%$'')'
+                      - message: must be from 0 to 1000000, or a percentage
+                        rule: type(self) != int || self >= 0 && self <= 1000000
                     minClusters:
                       description: 'MinClusters is how many must have burnt a release
                         in for the next wave to need no approval: 1 if left out.'
