@@ -68,6 +68,7 @@ func podOf(pod *corev1.Pod) (Pod, bool) {
 	}
 	if pod.Labels["app.kubernetes.io/name"] == "stile" {
 		p.Controller = &Placement{Selector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations}
+		p.EmptyDir = false // it holds only temporary files
 	}
 	return p, true
 }
