@@ -117,6 +117,9 @@ func (c *Chart) String() string { return c.metadata.Name + " " + c.metadata.Vers
 // KubeVersion returns the range of Kubernetes versions that the chart accepts, or "".
 func (c *Chart) KubeVersion() string { return c.metadata.KubeVersion }
 
+// Annotation returns one of those in Chart.yaml, or "".
+func (c *Chart) Annotation(key string) string { return c.metadata.Annotations[key] }
+
 // Defaults returns the chart's own values.yaml. One that is broken is left for Load to report.
 func (c *Chart) Defaults() component.Values {
 	data, _ := find(c.files, "values.yaml")

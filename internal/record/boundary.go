@@ -45,7 +45,7 @@ func sameFloor(a, b *Transition) bool { return a.To.floor.cut.Equal(b.To.floor.c
 // remoteness is 0 if the transition is written for the origin, 1 if for a later one, and 2 if for an earlier one.
 func (t *Transition) remoteness(origin *semver.Version) int {
 	switch {
-	case t.From.holds(origin):
+	case t.From.Holds(origin):
 		return 0
 	case t.From.under(origin):
 		return 1
@@ -56,7 +56,7 @@ func (t *Transition) remoteness(origin *semver.Version) int {
 
 // excuses reports whether taking t from the origin lets a cluster pass over the other boundary.
 func (t *Transition) excuses(other *Transition, origin *semver.Version) bool {
-	return t.From.holds(origin) && t.listsSkip(other) && (!other.From.holds(origin) || !other.outranks(t))
+	return t.From.Holds(origin) && t.listsSkip(other) && (!other.From.Holds(origin) || !other.outranks(t))
 }
 
 func (t *Transition) listsSkip(other *Transition) bool {

@@ -68,8 +68,8 @@ func (f *File) Describes(q Query) bool {
 	if !comparable {
 		return false
 	}
-	starts := slices.ContainsFunc(f.boundaries(j), func(t *Transition) bool { return t.From.holds(j.from) })
+	starts := slices.ContainsFunc(f.boundaries(j), func(t *Transition) bool { return t.From.Holds(j.from) })
 	return slices.ContainsFunc(f.Transitions, func(t Transition) bool {
-		return t.To.holds(j.to) && (starts || t.To.holds(j.from))
+		return t.To.Holds(j.to) && (starts || t.To.Holds(j.from))
 	})
 }

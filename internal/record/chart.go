@@ -75,7 +75,7 @@ func (f *File) isFor(q Query) bool {
 	case f.guessed.AppVersions.IsZero():
 		return sameMinor(chart, app)
 	default:
-		return f.guessed.AppVersions.holds(app)
+		return f.guessed.AppVersions.Holds(app)
 	}
 }
 

@@ -43,9 +43,9 @@ func (f *File) judgeNone(j jump, pastCeiling component.Verdict) ruling {
 
 func judgeOne(t *Transition, j jump) ruling {
 	switch {
-	case t.From.holds(j.from) && t.To.over(j.to):
+	case t.From.Holds(j.from) && t.To.over(j.to):
 		return blocked(beyondCeiling, t)
-	case t.From.holds(j.from):
+	case t.From.Holds(j.from):
 		return ruling{t.verdict(), recorded, []*Transition{t}}
 	case t.verdict() == component.Blocked:
 		return blocked(recordBlocks, t)
@@ -73,7 +73,7 @@ func judgeSeveral(crossed []*Transition, j jump) ruling {
 
 // spans reports whether the lowest transition holds the origin and the highest reaches the target.
 func spans(transitions []*Transition, j jump) bool {
-	return transitions[0].From.holds(j.from) && !transitions[len(transitions)-1].To.over(j.to)
+	return transitions[0].From.Holds(j.from) && !transitions[len(transitions)-1].To.over(j.to)
 }
 
 // judgeSoftly is for built-in records. They age, so only what upstream demands blocks, and what they do not cover
@@ -85,7 +85,7 @@ func (f *File) judgeSoftly(crossed []*Transition, j jump) ruling {
 	switch stop := missedStop(ahead, j); {
 	case stop != nil:
 		return blocked(requiredStop, stop)
-	case len(blocking) > 0 && blocking[0].From.holds(j.from):
+	case len(blocking) > 0 && blocking[0].From.Holds(j.from):
 		return blocked(recorded, blocking[0])
 	case len(blocking) > 0:
 		return blocked(recordBlocks, blocking[0])

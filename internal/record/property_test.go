@@ -40,7 +40,7 @@ func TestARangeIsItsComparators(t *testing.T) {
 			want = want && slices.Contains(signs[operator], v.Compare(operand))
 		}
 		r, err := parseRange(text)
-		equal(t, text+" holds "+v.String(), err == nil && r.holds(v), want)
+		equal(t, text+" holds "+v.String(), err == nil && r.Holds(v), want)
 	})
 }
 

@@ -139,7 +139,8 @@ func (r Range) over(v *semver.Version) bool {
 	return r.ceiling.cut != nil && !v.LessThan(r.ceiling.cut)
 }
 
-func (r Range) holds(v *semver.Version) bool { return !r.under(v) && !r.over(v) }
+// Holds reports whether v is in the range, which must have been given.
+func (r Range) Holds(v *semver.Version) bool { return !r.under(v) && !r.over(v) }
 
 func (r Range) overlaps(other Range) bool {
 	return !r.over(other.floor.cut) && !other.over(r.floor.cut)

@@ -25,7 +25,7 @@ func TestRangeHolds(t *testing.T) {
 		}
 		for want, versions := range map[bool]string{true: c.in, false: c.out} {
 			for version := range strings.FieldsSeq(versions) {
-				equal(t, c.text+" holds "+version, r.holds(semver.MustParse(version)), want)
+				equal(t, c.text+" holds "+version, r.Holds(semver.MustParse(version)), want)
 			}
 		}
 	}

@@ -59,11 +59,11 @@ func Requires(f *File, q Query, env Environment) (unmet []Unmet, unchecked []str
 	}
 	a := audit{Environment: env, subject: f.Component + " " + pin}
 	for _, r := range f.Requires {
-		if !r.Versions.holds(target) {
+		if !r.Versions.Holds(target) {
 			continue
 		}
 		// A cluster that is too old for what it runs already is no reason for stile's own records to refuse a patch.
-		if runs := origin != nil && r.Versions.holds(origin); !runs || !f.builtIn || r.Kubernetes.ceiling.cut != nil {
+		if runs := origin != nil && r.Versions.Holds(origin); !runs || !f.builtIn || r.Kubernetes.ceiling.cut != nil {
 			a.kubernetes(r.Kubernetes)
 		}
 		a.testedOn(r.TestedOn)
@@ -107,7 +107,7 @@ func (a *audit) kubernetes(want Range) {
 		a.cannotTell(need, "the cluster's version")
 	case !want.overlaps(have):
 		a.fails("requires.kubernetes", need, "the cluster's is "+a.KubeVersion)
-	case !want.holds(have.floor.version) || !want.holds(have.ceiling.version):
+	case !want.Holds(have.floor.version) || !want.Holds(have.ceiling.version):
 		a.cannotTell(need, "the cluster's patch version")
 	}
 }

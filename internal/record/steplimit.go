@@ -36,7 +36,7 @@ func (f *File) endsMajor(j jump) bool {
 	described := false
 	for _, t := range f.Transitions {
 		if t.To.floor.version.Major() == j.to.Major() {
-			if t.From.holds(j.from) {
+			if t.From.Holds(j.from) {
 				return true
 			}
 			described = true
