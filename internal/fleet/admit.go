@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
 
 	"stile.dev/stile/api/v1alpha1"
@@ -11,6 +12,21 @@ import (
 type Facts struct {
 	record.Environment
 	Served map[v1alpha1.ServedCRD]bool
+}
+
+// FactsOf returns those that a cluster has reported.
+func FactsOf(reported *v1alpha1.ClusterFacts) Facts {
+	facts := Facts{Served: map[v1alpha1.ServedCRD]bool{}, Environment: record.Environment{
+		KubeVersion: reported.Kubernetes, Distribution: reported.Distribution, Complete: !reported.Incomplete,
+		Versions: map[string]string{},
+	}}
+	for _, c := range reported.Components {
+		facts.Versions[cmp.Or(c.Chart, c.Name)], facts.Versions[c.Name] = c.Version, c.Version
+	}
+	for _, crd := range reported.CRDs {
+		facts.Served[crd.ServedCRD] = crd.Served
+	}
+	return facts
 }
 
 // Unmet returns the first line of a release's compatibility that a cluster fails, or nil. A line that cannot be read,

@@ -81,3 +81,50 @@ const (
 
 // Key returns the name that approvals and failures know a cluster by.
 func Key(cluster *v1alpha1.FleetCluster) string { return cluster.Namespace + "/" + cluster.Name }
+
+// Decide returns what follows from a state at a time. Once that is stored, the clusters' answers and the clock make
+// the next state.
+func Decide(state State, now time.Time) Decision {
+	d := &deciding{
+		Decision: Decision{
+			Fleets: make([]v1alpha1.FleetStatus, len(state.Fleets)), Clusters: make([]Standing, len(state.Clusters)),
+		},
+		now: now, stamp: metav1.NewTime(now).Rfc3339Copy(), since: state.Since,
+		shelf: newShelf(state.Releases), openings: map[string]opening{},
+	}
+	members := make([]member, len(state.Clusters))
+	fleets := d.enrol(state, members)
+	// A halt in one fleet holds in all, so they are all known before any cluster is let go.
+	for _, f := range fleets {
+		f.countFailures()
+	}
+	for i, f := range fleets {
+		f.rollOut()
+		d.Fleets[i] = f.status()
+	}
+	for i := range members {
+		if m := &members[i]; m.cluster.Spec.Wave != "" {
+			if m.wave == nil {
+				d.directStray(m)
+			}
+			d.conclude(m)
+		}
+	}
+	return d.Decision
+}
+
+// A deciding is one call of Decide.
+type deciding struct {
+	Decision
+	now, since time.Time
+	// stamp is now as the API server stores it.
+	stamp    metav1.Time
+	shelf    *shelf
+	openings map[string]opening
+}
+
+func (d *deciding) againAt(t time.Time) {
+	if t.After(d.now) && (d.Again.IsZero() || t.Before(d.Again)) {
+		d.Again = t
+	}
+}

@@ -56,22 +56,25 @@ func Choose(c Cluster, releases []v1alpha1.PlatformRelease) (offer Offer) {
 		}
 		offer.PassedOver = append(offer.PassedOver, *unmet)
 	}
-	switch {
-	case len(offer.PassedOver) > 0:
-		offer.Why = offer.PassedOver[0].Message
-	case c.Pin != "" && Compare(c.Pin, c.Running) < 0 && !sameBase(c.Pin, c.Running):
-		offer.Why = fmt.Sprintf("It is pinned to %s and runs %s. A pin downgrades nothing: use stile rollback.",
-			c.Pin, c.Running)
-	case c.Pin != "" && Compare(c.Pin, c.Running) > 0:
-		offer.Why = fmt.Sprintf("It is pinned to %s, and that release is withdrawn or does not exist.", c.Pin)
-	case c.Pin != "":
-		offer.Why = fmt.Sprintf("It is pinned to %s, and up to date.", c.Pin)
-	case len(seen) == 0:
-		offer.Why = fmt.Sprintf("The %s channel has no release.", channels[rank(c.Channel)])
-	default:
-		offer.Why = "It is up to date."
-	}
+	offer.Why = c.whyNone(offer.PassedOver, len(seen) > 0)
 	return offer
+}
+
+// whyNone says why a cluster is offered nothing.
+func (c Cluster) whyNone(passedOver []v1alpha1.PassedOver, seesAny bool) string {
+	switch {
+	case len(passedOver) > 0:
+		return passedOver[0].Message
+	case c.Pin != "" && Compare(c.Pin, c.Running) < 0 && !sameBase(c.Pin, c.Running):
+		return fmt.Sprintf("It is pinned to %s and runs %s. A pin downgrades nothing: use stile rollback.", c.Pin, c.Running)
+	case c.Pin != "" && Compare(c.Pin, c.Running) > 0:
+		return fmt.Sprintf("It is pinned to %s, and that release is withdrawn or does not exist.", c.Pin)
+	case c.Pin != "":
+		return fmt.Sprintf("It is pinned to %s, and up to date.", c.Pin)
+	case !seesAny:
+		return fmt.Sprintf("The %s channel has no release.", channels[rank(c.Channel)])
+	}
+	return "It is up to date."
 }
 
 // sees returns the releases of the cluster's channel, or else its pin and that version's later hotfixes. Whoever pins

@@ -1,4 +1,4 @@
-// Package fleet decides which release a cluster is offered. It reads nothing and changes nothing.
+// Package fleet decides which release each cluster takes, and when. It reads nothing and changes nothing.
 package fleet
 
 import (
