@@ -150,7 +150,8 @@ subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: %[1]s}]
 
 func (s *site) write(name, text string) {
 	s.Helper()
-	if strings.HasSuffix(name, ".yaml") && strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "{{") {
+	start := strings.TrimSpace(text)
+	if strings.HasSuffix(name, ".yaml") && strings.HasPrefix(start, "{") && !strings.HasPrefix(start, "{{") {
 		text = "---\n" + text // an older kubectl would take it for JSON
 	}
 	path := filepath.Join(s.dir, name)

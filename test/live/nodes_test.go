@@ -46,7 +46,8 @@ func TestNodesAreUpdatedByApply(t *testing.T) {
 	s.exits(3, "stile plan --to-kube-version 1.36", "cannot skip a minor version")
 	steps("stile plan --to-kube-version v1.34.2", "k8s-controllers k8s-workers-default")
 
-	s.run("stile crds --own nodegroups | kubectl apply -f - && kubectl wait --for condition=Established crd/nodegroups.stile.dev")
+	s.run("stile crds --own nodegroups | kubectl apply -f -")
+	s.run("kubectl wait --for condition=Established crd/nodegroups.stile.dev")
 	s.nodeGroup("control-plane", "updater: {job: "+string(nodetest.JobUpdater().Job.Raw)+"}")
 	s.exits(0, "stile apply --to-kube-version 1.34 --name SITE --until k8s-controllers")
 	s.expectIn(s.storedPlan().Status.Steps[0].Message, "2 of 2 nodes at 1.34")

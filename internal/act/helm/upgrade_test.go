@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"helm.sh/helm/v4/pkg/release/common"
 	"k8s.io/client-go/rest"
@@ -97,6 +98,7 @@ func TestAFieldOfAnotherManager(t *testing.T) {
 	w := newWorld(t)
 	w.deploy(chartOf("1.0.0", configMap("settings", "a: one, b: one")))
 	w.put(configMap("settings", "a: theirs"))
+	time.Sleep(time.Second) // a manager's time has whole seconds, and tells the install's write from the upgrade's
 	w.aim(chartOf("2.0.0", configMap("settings", "a: two")))
 	w.until(w.upgrade, "failed", "conflict", "someone")
 	w.until(w.rollBack, "done")

@@ -1,1 +1,2 @@
+---
 {apiVersion: example.org/v2, kind: Pot, metadata: {name: pot}, spec: {heat: 900}}
