@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,13 +20,10 @@ import (
 	"stile.dev/stile/internal/yamlfile"
 )
 
-var schemaOfPlans = sync.OnceValues(func() (*crd.Validator, error) {
-	definition, err := ownapi.CRD("updateplans")
-	if err != nil {
-		return nil, err
-	}
-	return crd.NewValidator(crd.Parse(component.Object{Body: definition.Object}).Storage().Schema)
-})
+var schemaOfPlans = sync.OnceValues(func() (*crd.Validator, error) { return ownapi.Schema("updateplans") })
+
+// A file is a plan's text.
+type file struct{ ownapi.File }
 
 // Read reads a plan's file, in YAML or JSON, and refuses whatever the API server would refuse or drop. The name is
 // for errors. A status and the server's own metadata come back as the file has them.
@@ -45,12 +41,12 @@ func Read(name string, raw []byte) (*v1alpha1.UpdatePlan, error) {
 	case len(roots) > 1:
 		return nil, &yamlfile.Error{File: name, Line: roots[1].Line, Cause: "a plan is one document, and this is a second"}
 	}
-	f := file{name, roots[0]}
-	if f.root.Kind != yaml.MappingNode {
-		return nil, f.fault("", "it is not an UpdatePlan; stile plan -o yaml writes one")
+	f := file{ownapi.File{Name: name, Root: roots[0]}}
+	if f.Root.Kind != yaml.MappingNode {
+		return nil, f.Fault("", "it is not an UpdatePlan; stile plan -o yaml writes one")
 	}
-	if key := repeatedKey(f.root); key != nil {
-		return nil, &yamlfile.Error{File: name, Line: key.Line, Cause: fmt.Sprintf("the key %q is there twice", key.Value)}
+	if err := f.Repeats(); err != nil {
+		return nil, err
 	}
 	var encoded []byte
 	for _, document := range yamlfile.Split(name, text) {
@@ -68,7 +64,7 @@ func Read(name string, raw []byte) (*v1alpha1.UpdatePlan, error) {
 	decoder.DisallowUnknownFields()
 	// The schema has vouched for all but the metadata.
 	if err := decoder.Decode(&plan); err != nil {
-		return nil, f.fault("metadata", "metadata: %s", strings.TrimPrefix(err.Error(), "json: "))
+		return nil, f.Fault("metadata", "metadata: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	if err := f.check(&plan); err != nil {
 		return nil, err
@@ -79,35 +75,30 @@ func Read(name string, raw []byte) (*v1alpha1.UpdatePlan, error) {
 func (f file) validate(encoded []byte) error {
 	var body map[string]any
 	if err := utiljson.Unmarshal(encoded, &body); err != nil {
-		return f.fault("", "it holds a value that JSON cannot")
+		return f.Fault("", "it holds a value that JSON cannot")
 	}
 	switch {
 	case body["kind"] != "UpdatePlan":
-		return f.fault("kind", "it is not an UpdatePlan; stile plan -o yaml writes one")
+		return f.Fault("kind", "it is not an UpdatePlan; stile plan -o yaml writes one")
 	case body["apiVersion"] != v1alpha1.GroupVersion.String():
-		return f.fault("apiVersion", "this stile reads apiVersion %s", v1alpha1.GroupVersion)
+		return f.Fault("apiVersion", "this stile reads apiVersion %s", v1alpha1.GroupVersion)
 	}
 	schema, err := schemaOfPlans()
 	if err != nil {
 		return err
 	}
 	if unknown := schema.Prune(body); len(unknown) > 0 {
-		return f.fault(unknown[0], "unknown field %s", unknown[0])
+		return f.Fault(unknown[0], "unknown field %s", unknown[0])
 	}
 	violations := append(schema.Validate(body), badDurations(body)...)
 	if len(violations) == 0 {
 		return nil
 	}
-	first := slices.MinFunc(violations, func(a, b crd.Violation) int {
-		if by := f.lineOf(a.Field) - f.lineOf(b.Field); by != 0 {
-			return by
-		}
-		return strings.Compare(a.Field+a.Cause, b.Field+b.Cause)
-	})
+	first := f.First(violations)
 	if strings.HasSuffix(first.Field, ".action") && !strings.Contains(first.Cause, "required") {
 		first.Cause = "must have exactly one field"
 	}
-	return f.fault(first.Field, "%s", strings.TrimPrefix(first.Field+": "+first.Cause, ": "))
+	return f.Fault(first.Field, "%s", strings.TrimPrefix(first.Field+": "+first.Cause, ": "))
 }
 
 // badDurations finds what the schema takes for any text.
@@ -130,14 +121,14 @@ func badDurations(body map[string]any) (violations []crd.Violation) {
 // check finds what would only show once the plan runs.
 func (f file) check(plan *v1alpha1.UpdatePlan) error {
 	if len(validation.IsDNS1123Subdomain(plan.Name)) > 0 {
-		return f.fault("metadata.name", "metadata.name: must be lower-case letters, digits, '-' and '.'")
+		return f.Fault("metadata.name", "metadata.name: must be lower-case letters, digits, '-' and '.'")
 	}
 	if plan.Namespace != "" && len(validation.IsDNS1123Label(plan.Namespace)) > 0 {
-		return f.fault("metadata.namespace", "metadata.namespace: must be lower-case letters, digits and '-'")
+		return f.Fault("metadata.namespace", "metadata.namespace: must be lower-case letters, digits and '-'")
 	}
 	for i, window := range plan.Spec.Windows {
 		if _, err := time.LoadLocation(window.TimeZone); err != nil {
-			return f.fault(fmt.Sprintf("spec.windows[%d].timeZone", i), "%q is not a time zone", window.TimeZone)
+			return f.Fault(fmt.Sprintf("spec.windows[%d].timeZone", i), "%q is not a time zone", window.TimeZone)
 		}
 	}
 	if err := f.compile("spec.blockingOperations", plan.Spec.BlockingOperations); err != nil {
@@ -146,7 +137,7 @@ func (f file) check(plan *v1alpha1.UpdatePlan) error {
 	for i, c := range plan.Spec.Components {
 		for _, id := range c.DependsOn {
 			if _, found := plan.Spec.Component(id); !found {
-				return f.fault(fmt.Sprintf("spec.components[%d].dependsOn", i), "spec.components has no %q", id)
+				return f.Fault(fmt.Sprintf("spec.components[%d].dependsOn", i), "spec.components has no %q", id)
 			}
 		}
 	}
@@ -155,11 +146,11 @@ func (f file) check(plan *v1alpha1.UpdatePlan) error {
 		needsOne := does.Manual == nil && does.UpdateNodes == nil && does.BackUp == nil && does.Restore == nil
 		switch _, found := plan.Spec.Component(step.Component); {
 		case step.Component == "" && needsOne:
-			return f.fault(at, "the step %s names no component", step.ID)
+			return f.Fault(at, "the step %s names no component", step.ID)
 		case step.Component != "" && !found:
-			return f.fault(at+".component", "spec.components has no %q", step.Component)
+			return f.Fault(at+".component", "spec.components has no %q", step.Component)
 		case step.Joined && i == 0:
-			return f.fault(at+".joined", "the first step has none before it to be joined to")
+			return f.Fault(at+".joined", "the first step has none before it to be joined to")
 		}
 		if err := f.compile(at+".checks", step.Checks); err != nil {
 			return err
@@ -171,7 +162,7 @@ func (f file) check(plan *v1alpha1.UpdatePlan) error {
 func (f file) compile(field string, conditions []v1alpha1.ObjectCondition) error {
 	for i, condition := range conditions {
 		if err := (record.Check{Expression: condition.Expression}).Compiles(); err != nil {
-			return f.fault(fmt.Sprintf("%s[%d].expression", field, i), "%v", err)
+			return f.Fault(fmt.Sprintf("%s[%d].expression", field, i), "%v", err)
 		}
 	}
 	return nil

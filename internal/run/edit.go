@@ -1,37 +1,6 @@
 package run
 
-import (
-	"context"
-	"encoding/json"
-	"errors"
-	"path"
-	"strconv"
+import "stile.dev/stile/internal/ownapi"
 
-	"gomodules.xyz/jsonpatch/v2"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"stile.dev/stile/api/v1alpha1"
-)
-
-// Edit stores only what differs between two states of a plan, and conflicts if it has changed meanwhile. An update
-// would respell what a person has typed, such as 60s, and so count as an edit of a step that has started.
-func Edit(ctx context.Context, c client.Writer, before, after *v1alpha1.UpdatePlan) error {
-	old, oldErr := json.Marshal(before)
-	next, nextErr := json.Marshal(after)
-	operations, err := jsonpatch.CreatePatch(old, next)
-	if err = errors.Join(oldErr, nextErr, err); err != nil {
-		return err
-	}
-	for i, operation := range operations {
-		// The stored plan may lack a field that is zero.
-		if _, notIndex := strconv.Atoi(path.Base(operation.Path)); operation.Operation == "replace" && notIndex != nil {
-			operations[i].Operation = "add"
-		}
-	}
-	patch, err := json.Marshal(append(operations, jsonpatch.NewOperation("replace", "/metadata/resourceVersion", before.ResourceVersion)))
-	if err != nil {
-		return err
-	}
-	return c.Patch(ctx, after, client.RawPatch(types.JSONPatchType, patch))
-}
+// Edit stores only what differs between two states of a plan.
+var Edit = ownapi.Edit
