@@ -79,7 +79,7 @@ func takeSaved(facts *status.Facts, object component.Object) error {
 }
 
 // pastTimes are the keys of a status whose times have come, unlike a certificate's expiry.
-var pastTimes = []string{"lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime", "startedAt", "endedAt"}
+var pastTimes = []string{"lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime", "startedAt", "endedAt", "askedAt"}
 
 // Newest returns the last time at which the objects say that something happened, or the zero time.
 func Newest(files []File) (newest time.Time) {
