@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -52,6 +54,33 @@ func (o *outputFlags) print(cmd *cobra.Command, value any, table func(io.Writer,
 	layout := terminalOf(out)
 	layout.Verbose = o.verbose
 	return table(out, layout)
+}
+
+// A logEntry is a report that is being followed, with how it differs from the one before.
+type logEntry struct {
+	report  any
+	at      time.Time
+	first   bool
+	changes []string
+}
+
+// log prints the first report whole, and then the changes: as lines, or each time whole as JSON or YAML.
+func (o *outputFlags) log(cmd *cobra.Command, entry logEntry, table func(io.Writer, report.Terminal) error) (err error) {
+	out := cmd.OutOrStdout()
+	switch {
+	case len(entry.changes) == 0:
+		return nil
+	case o.format == "json":
+		return json.NewEncoder(out).Encode(entry.report)
+	case o.format == "yaml":
+		fmt.Fprintln(out, "---")
+	case !entry.first:
+		for _, line := range entry.changes {
+			_, err = fmt.Fprintln(out, entry.at.Format(time.TimeOnly), line)
+		}
+		return err
+	}
+	return o.print(cmd, entry.report, table)
 }
 
 // columnsOf returns the width of a terminal, or 0 for anything else.

@@ -95,6 +95,7 @@ run it, why not, and what to type first. Try it with "stile demo".`,
 		newRecipe(),
 		newDemo(),
 		newBundle(),
+		newFleet(),
 		newController(),
 		newVersion(),
 	)

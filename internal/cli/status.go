@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"time"
@@ -118,9 +116,9 @@ func (f *statusFlags) saved(cmd *cobra.Command, q gather.Question) error {
 			return err
 		}
 	}
-	now := cmp.Or(gather.Newest(files), time.Now())
-	if f.now != "" && now.UnmarshalText([]byte(f.now)) != nil {
-		return fmt.Errorf("--now: %q is not a time such as 2026-03-01T10:00:00Z", f.now)
+	now, err := timeFlag(f.now, cmp.Or(gather.Newest(files), time.Now()))
+	if err != nil {
+		return err
 	}
 	facts, err := gather.Saved(files, q, now)
 	if err != nil {
@@ -148,30 +146,15 @@ func (f *statusFlags) follow(cmd *cobra.Command, q gather.Question) error {
 	})
 }
 
-// log prints the status whole, and then its changes: as lines, or each time whole as JSON or YAML.
 func (f *statusFlags) log(cmd *cobra.Command, cluster *kube.Client, q gather.Question) error {
 	ctx, stop := context.WithCancel(cmd.Context())
 	defer stop()
 	var last status.Report
 	var failed error
-	out := cmd.OutOrStdout()
 	err := gather.Follow(ctx, cluster, q, func(facts status.Facts) {
 		r := status.Of(facts, time.Now())
-		changes := report.StatusChanges(last, r)
-		switch {
-		case len(changes) == 0:
-		case f.output.format == "json":
-			failed = json.NewEncoder(out).Encode(r)
-		case f.output.format == "yaml":
-			fmt.Fprintln(out, "---")
-			failed = f.print(cmd, r)
-		case last.Time.IsZero():
-			failed = f.print(cmd, r)
-		default:
-			for _, line := range changes {
-				_, failed = fmt.Fprintln(out, r.Time.Format(time.TimeOnly), line)
-			}
-		}
+		entry := logEntry{r, r.Time, last.Time.IsZero(), report.StatusChanges(last, r)}
+		failed = f.output.log(cmd, entry, func(w io.Writer, t report.Terminal) error { return report.Status(w, r, t) })
 		if last = r; failed != nil {
 			stop()
 		}

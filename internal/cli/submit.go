@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"stile.dev/stile/api/v1alpha1"
@@ -131,28 +127,14 @@ func (r *running) agree(submission run.Submission, consent machine.Consent) (mac
 	if !asks {
 		return consent, nil
 	}
-	in, isFile := r.cmd.InOrStdin().(*os.File)
-	if !isFile || !term.IsTerminal(int(in.Fd())) {
+	if !atTerminal(r.cmd) {
 		return consent, errors.New("nothing was changed: with no terminal to ask at, pass --yes or --until STEP")
 	}
 	if submission.NeedsCRD {
 		fmt.Fprintln(out, "The run keeps its state in the cluster, so it installs the CRD updateplans.stile.dev.")
 	}
 	waiting := slices.DeleteFunc(slices.Clone(rest), func(s v1alpha1.Step) bool { return s.Commence })
-	fmt.Fprintf(out, "Commence %s on %s? [y/N] ", component.Count(len(waiting), "step", "steps"), report.Plain(r.Site.Config.Host))
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(in).ReadString('\n') // no line is no
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-r.cmd.Context().Done():
-		return consent, r.cmd.Context().Err()
-	case word := <-answer:
-		if consent.All = word == "y" || word == "yes"; consent.All {
-			return consent, nil
-		}
-	}
-	fmt.Fprintln(out, "Nothing was changed.")
-	return consent, exitWith(exitWaits)
+	err := ask(r.cmd, fmt.Sprintf("Commence %s on %s?", component.Count(len(waiting), "step", "steps"), report.Plain(r.Site.Config.Host)))
+	consent.All = err == nil
+	return consent, err
 }

@@ -9,13 +9,16 @@ import (
 )
 
 // StatusChanges returns a line for each thing that stands otherwise than before, for a log. Time alone makes none.
-func StatusChanges(before, after status.Report) (lines []string) {
+func StatusChanges(before, after status.Report) []string {
+	return changes(statements(before), statements(after))
+}
+
+func changes(old, current []statement) (lines []string) {
 	said, subjects := map[string]string{}, map[string]bool{}
-	old := statements(before)
 	for _, s := range old {
 		said[s.subject] = s.text
 	}
-	for _, s := range statements(after) {
+	for _, s := range current {
 		if subjects[s.subject] = true; said[s.subject] != s.text {
 			lines = append(lines, Plain(s.text))
 		}

@@ -156,7 +156,12 @@ func stepMessage(step status.Step) string {
 
 // excerpt writes an indented paragraph. Unless verbose, it is cut after so many lines; 0 is no limit.
 func (p *page) excerpt(indent int, text string, most int) {
-	lines := wrapped(spaces(indent), indent, text, p.Width)
+	p.paragraph(spaces(indent), indent, text, most)
+}
+
+// paragraph is an excerpt after a lead.
+func (p *page) paragraph(lead string, indent int, text string, most int) {
+	lines := wrapped(lead, indent, text, p.Width)
 	if most > 0 && len(lines) > most && !p.Verbose {
 		lines = append(lines[:most-1], clippedTo(lines[most-1]+" "+strings.TrimSpace(lines[most]), p.Width))
 	}
@@ -189,7 +194,11 @@ func (p *page) planFoot(plan status.Plan) {
 		p.wrap(p.styled(bold, "Suspended:")+" ", 2, "the reconciler of "+plan.Suspended+", until the run resumes it.")
 	}
 	p.planViolations(plan.Violations)
-	for i, command := range plan.Next {
+	p.next(plan.Next)
+}
+
+func (p *page) next(commands []status.Command) {
+	for i, command := range commands {
 		if i == 0 {
 			p.line("")
 		}
