@@ -109,6 +109,15 @@ func (o Options) Namespace() string {
 	return "default"
 }
 
+// Contexts returns the names of the kubeconfig's contexts, in order.
+func (o Options) Contexts() ([]string, error) {
+	raw, err := o.load().RawConfig()
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	return slices.Sorted(maps.Keys(raw.Contexts)), nil
+}
+
 func (o Options) load() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = o.Kubeconfig
