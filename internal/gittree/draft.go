@@ -12,6 +12,7 @@ type Draft struct {
 	// Root is the top of the files.
 	Root string
 
+	of          checkout
 	base        string
 	environment []string
 }
@@ -22,7 +23,7 @@ func (r *Remote) Draft(ctx context.Context, commit, dir string) (*Draft, error) 
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{Root: filepath.Join(dir, "files"), base: commit}
+	d := &Draft{Root: filepath.Join(dir, "files"), of: r.root, base: commit}
 	d.environment = []string{
 		"GIT_DIR=" + string(store), "GIT_WORK_TREE=" + d.Root, "GIT_INDEX_FILE=" + filepath.Join(dir, "index"),
 		"GIT_LFS_SKIP_SMUDGE=1",
@@ -38,9 +39,9 @@ func (r *Remote) Draft(ctx context.Context, commit, dir string) (*Draft, error) 
 }
 
 func (d *Draft) run(ctx context.Context, args ...string) (string, error) {
-	command := checkout(d.Root).command(ctx,
+	command := d.of.command(ctx,
 		slices.Concat([]string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"}, args)...)
-	command.Env = append(command.Env, d.environment...)
+	command.Dir, command.Env = d.Root, append(command.Env, d.environment...)
 	said, err := output(command)
 	return string(said), err
 }

@@ -27,10 +27,15 @@ func Root(dir string) (root string, found bool) {
 // A checkout is a folder to run git in. Reading runs only plumbing, which calls no hook, filter or pager.
 type checkout string
 
+var unattended = []string{"GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}
+
 func (c checkout) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	command.Dir = string(c)
-	command.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
+	command.Env = append(os.Environ(), unattended...)
+	if home, private := c.home(); private {
+		confine(command, home)
+	}
 	return command
 }
 
