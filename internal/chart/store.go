@@ -53,6 +53,11 @@ type StoreOptions struct {
 	Confined bool
 	// Logins are by host. They are not sent to an http:// repository.
 	Logins map[string]*url.Userinfo
+	// Trust, where it is set, refuses a repository before anything is fetched from it. It is asked with "" about a chart
+	// that is at hand.
+	Trust func(repository string) error
+	// Shelf may be nil. Stores that share one differ in nothing but their logins.
+	Shelf *Shelf
 }
 
 // A Store fetches charts. It is safe for concurrent use and does identical work once, so it sees each repository
@@ -94,6 +99,11 @@ func NewStore(options StoreOptions) *Store {
 // Fetch returns a component's chart with all its dependencies. A version that is a range, or empty, stands for the
 // highest published one that fits.
 func (s *Store) Fetch(ctx context.Context, c component.Component) (*Chart, error) {
+	if c.Local != nil {
+		if err := s.trusted(""); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case c.Local != nil && c.Local.Tree != nil && c.Local.Sum == "":
 		return s.fetchLocal(ctx, c)
@@ -109,7 +119,7 @@ func (s *Store) Fetch(ctx context.Context, c component.Component) (*Chart, error
 	}
 	version, digest, _ := strings.Cut(strings.TrimSpace(c.Version), "@")
 	key := chartKey{repository, c.Chart, version, cmp.Or(c.Digest, digest)}
-	return s.charts.Do(ctx, key, func() (*Chart, error) { return s.fetchRemote(ctx, key) })
+	return s.charts.Do(ctx, key, func() (*Chart, error) { return s.fetchShared(ctx, key) })
 }
 
 func (s *Store) fetchRemote(ctx context.Context, key chartKey) (*Chart, error) {
@@ -210,14 +220,21 @@ func (s *Store) locate(repository, chart string) (string, error) {
 		}
 	}
 	public, err := publicURL(repository)
-	if err == nil && public != strings.TrimRight(repository, "/") {
+	if err != nil {
+		return public, err
+	}
+	if public != strings.TrimRight(repository, "/") {
 		s.privateURLs.Store(public, repository)
 	}
-	return public, err
+	return public, s.trusted(public)
 }
 
 func (s *Store) source(ctx context.Context, repository string) (source, error) {
 	return s.sources.Do(ctx, repository, func() (source, error) {
+		// An index may lead to another repository.
+		if err := s.trusted(repository); err != nil {
+			return nil, err
+		}
 		access, err := s.accessTo(repository)
 		switch {
 		case err != nil:

@@ -26,8 +26,8 @@ type pair struct {
 // Compare renders both sides, at once if a processor is free, and probes the values.
 func (r *Renderer) Compare(ctx context.Context, old, next Request) (c Comparison) {
 	var p pair
-	p.old, c.OldErr = newSide(old)
-	p.next, c.NewErr = newSide(next)
+	p.old, c.OldErr = r.newSide(old)
+	p.next, c.NewErr = r.newSide(next)
 	var err error
 	if p.nextSeat, err = r.pool.take(ctx); err != nil {
 		return Comparison{OldErr: err, NewErr: err}
@@ -68,7 +68,7 @@ func (r *Renderer) CompareStored(
 	ctx context.Context, stored *component.Rendering, values component.Values, next Request,
 ) Comparison {
 	c := Comparison{Old: stored}
-	s, err := newSide(next)
+	s, err := r.newSide(next)
 	var seat *seat
 	if err == nil {
 		seat, err = r.pool.take(ctx)

@@ -18,7 +18,20 @@ import (
 
 // A parser reads each distinct document once. Most of two versions of a chart is the same, large CRDs above all.
 type parser struct {
-	documents once.Map[[sha256.Size]byte, []component.Object]
+	documents once.Map[[sha256.Size]byte, parsedDocument]
+}
+
+type parsedDocument struct {
+	objects []component.Object
+	size    int
+}
+
+func newParser() *parser {
+	p := &parser{}
+	p.documents.Bounds = &once.Bounds[parsedDocument]{
+		Budget: keptText, Life: keptFor, Weigh: func(d parsedDocument) int { return d.size },
+	}
+	return p
 }
 
 // parse returns the objects of a render: those of crds/, then those of the templates by file.
@@ -54,11 +67,14 @@ func (p *parser) parse(ctx context.Context, c *chart.Chart, output worker.Output
 
 func (p *parser) parseDocument(ctx context.Context, document yamlfile.Document) (objects []component.Object, _ error) {
 	parse := func() ([]component.Object, error) { return manifest.ParseDocument(document, "") }
-	shared, err := p.documents.Do(ctx, sha256.Sum256(document.Text), parse)
+	shared, err := p.documents.Do(ctx, sha256.Sum256(document.Text), func() (parsedDocument, error) {
+		found, err := parse()
+		return parsedDocument{found, len(document.Text)}, err
+	})
 	if err != nil {
 		return parse() // the error that was kept may name another file
 	}
-	for _, object := range shared {
+	for _, object := range shared.objects {
 		if object = manifest.New(object.Body, document.File); worker.Deployed(object) {
 			objects = append(objects, object)
 		}

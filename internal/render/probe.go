@@ -68,7 +68,7 @@ func (f *funnel) ask(ctx context.Context, seat *seat, about side, question worke
 	}
 	question.Settings = f.keys
 	var reply *worker.Reply
-	if reply, f.err = seat.ask(ctx, about, question); f.err == nil {
+	if reply, f.err = about.probe(ctx, seat, question); f.err == nil {
 		f.keep(reply.Effects)
 		f.untried = append(f.untried, reply.Untried...)
 	}

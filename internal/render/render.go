@@ -6,6 +6,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"stile.dev/stile/internal/chart"
@@ -18,11 +19,19 @@ import (
 // A Renderer is safe for concurrent use. It renders as many charts at once as there are processors, and identical
 // requests once, so the Objects of its Renderings are shared and must not be edited.
 type Renderer struct {
-	pool    pool
-	closing sync.Once
-	parser  parser
+	*workshop
+	// visit is empty but for one that Visit has made.
+	visit   string
 	renders once.Map[worker.Key, *rendered]
 	probes  once.Map[[2]worker.Key, component.ValueProbes]
+}
+
+// A workshop is what a Renderer shares with its visits.
+type workshop struct {
+	pool    pool
+	closing sync.Once
+	parser  *parser
+	commons *commons
 }
 
 // rendered is the result of a job.
@@ -30,13 +39,17 @@ type rendered struct {
 	rendering component.Rendering
 	// values are the user's with all the defaults.
 	values map[string]any
+	// size is that of its text.
+	size int
 }
 
 // New returns a Renderer. It starts no process until it is used.
 func New() *Renderer { return newRenderer(worker.DefaultLimits) }
 
 func newRenderer(limits worker.Limits) *Renderer {
-	return &Renderer{pool: newPool(runtime.GOMAXPROCS(0), limits)}
+	return &Renderer{workshop: &workshop{
+		pool: newPool(runtime.GOMAXPROCS(0), limits), parser: newParser(), commons: newCommons(),
+	}}
 }
 
 // Close waits for the renders under way, and ends the child processes.
@@ -45,7 +58,7 @@ func (r *Renderer) Close() { r.closing.Do(r.pool.close) }
 // Render returns what a chart would put in a cluster. A chart that refuses the values gives a Rendering with a
 // Refusal; one that is broken, or passes a limit, gives an error.
 func (r *Renderer) Render(ctx context.Context, request Request) (*component.Rendering, error) {
-	s, err := newSide(request)
+	s, err := r.newSide(request)
 	if err != nil {
 		return nil, err
 	}
@@ -69,30 +82,58 @@ func (s side) rendering(result *rendered) *component.Rendering {
 }
 
 func (r *Renderer) render(ctx context.Context, seat *seat, s side) (*rendered, error) {
+	work := func() (*rendered, bool, error) { return r.renderAnew(ctx, seat, s) }
 	return r.renders.Do(ctx, s.key, func() (*rendered, error) {
-		reply, err := seat.ask(ctx, s, worker.Question{Task: worker.Render})
-		if err != nil {
-			return nil, s.fault(err)
+		if s.commons == nil {
+			result, _, err := work()
+			return result, err
 		}
-		output := reply.Output
-		result := &rendered{values: output.Values, rendering: component.Rendering{
-			Chart: s.own.Info(), Refusal: reply.Refusal, Volatile: output.Volatile, Lookups: output.Lookups,
-			StoredSize: output.StoredSize, Skipped: output.Skipped,
-		}}
-		if reply.Refusal != nil {
-			return result, nil
+		result, shared, err := share(ctx, &s.commons.renders, worker.Question{Job: s.job}, work)
+		if shared {
+			s.commons.shared.Add(1)
 		}
-		objects, fault := r.parser.parse(ctx, s.Chart, output)
-		if fault == nil {
-			result.rendering.Objects = manifest.Place(objects, s.job.Namespace)
-			return result, nil
-		}
-		if reply, err = seat.ask(ctx, s, worker.Question{Task: worker.Explain}); err != nil {
-			return nil, s.fault(err)
-		} else if reply.Refusal == nil {
-			return nil, s.fault(fault)
-		}
-		result.rendering.Refusal = reply.Refusal
-		return result, nil
+		return result, err
 	})
+}
+
+func (r *Renderer) renderAnew(ctx context.Context, seat *seat, s side) (_ *rendered, lookedUp bool, _ error) {
+	r.commons.done.Add(1)
+	reply, err := seat.ask(ctx, s, worker.Question{Task: worker.Render})
+	if err != nil {
+		return nil, false, s.fault(err)
+	}
+	output := reply.Output
+	result := &rendered{values: output.Values, rendering: component.Rendering{
+		Chart: s.own.Info(), Refusal: reply.Refusal, Volatile: output.Volatile, Lookups: output.Lookups,
+		StoredSize: output.StoredSize, Skipped: output.Skipped,
+	}}
+	result.size = sizeOf(s.Chart, output)
+	if reply.Refusal != nil {
+		return result, reply.LookedUp, nil
+	}
+	objects, fault := r.parser.parse(ctx, s.Chart, output)
+	if fault == nil {
+		result.rendering.Objects = manifest.Place(objects, s.job.Namespace)
+		return result, reply.LookedUp, nil
+	}
+	if reply, err = seat.ask(ctx, s, worker.Question{Task: worker.Explain}); err != nil {
+		return nil, false, s.fault(err)
+	} else if reply.Refusal == nil {
+		return nil, false, s.fault(fault)
+	}
+	result.rendering.Refusal = reply.Refusal
+	return result, reply.LookedUp, nil
+}
+
+// sizeOf counts the chart's files other than templates, for the CRDs, defaults and documents that come from them.
+func sizeOf(c *chart.Chart, output worker.Output) (size int) {
+	for _, file := range c.Files() {
+		if !strings.Contains(file.Name, "templates/") {
+			size += len(file.Data)
+		}
+	}
+	for _, file := range output.Files {
+		size += len(file.Text)
+	}
+	return size
 }

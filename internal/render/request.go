@@ -40,9 +40,11 @@ type side struct {
 	key worker.Key
 	// own is the component's chart: Chart, or one of its dependencies.
 	own *chart.Chart
+	// commons is nil outside a visit.
+	commons *commons
 }
 
-func newSide(request Request) (s side, err error) {
+func (r *Renderer) newSide(request Request) (s side, err error) {
 	c := request.Component
 	s = side{Request: request, own: request.Chart, job: worker.Job{
 		Chart: request.Chart.Digest(), Name: cmp.Or(c.Name, "release-name"), Namespace: cmp.Or(c.Namespace, "default"),
@@ -57,7 +59,11 @@ func newSide(request Request) (s side, err error) {
 		}
 	}
 	if s.job.HasCluster {
-		s.job.Cluster = c.Cluster
+		// A worker keeps a job's lookups for the next question about it.
+		s.job.Cluster = r.visit + c.Cluster
+	}
+	if r.visit != "" {
+		s.commons = r.commons
 	}
 	if c.Release != nil {
 		s.job.Revision = max(c.Release.Revision, 1)

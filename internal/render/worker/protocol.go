@@ -79,6 +79,8 @@ type Reply struct {
 	Effects []Effect
 	// Untried lists the settings that could not be probed.
 	Untried []valuepath.Setting
+	// LookedUp says that the cluster was asked, for this reply or an earlier one about the job.
+	LookedUp bool
 	// Error is set where the task failed.
 	Error string
 }

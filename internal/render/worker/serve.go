@@ -81,11 +81,12 @@ func (s *server) send(message toParent) {
 	}
 }
 
-func (s *server) answer(q Question) (Reply, error) {
+func (s *server) answer(q Question) (reply Reply, err error) {
 	session, err := s.session(q.Job)
 	if err != nil {
 		return Reply{}, err
 	}
+	defer func() { reply.LookedUp = q.Job.HasCluster && len(session.lookups) > 0 }()
 	switch q.Task {
 	case Render:
 		return session.render()
