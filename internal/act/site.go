@@ -32,9 +32,9 @@ type Means struct {
 	// Rehearsed, in a rehearsal, returns the objects that stand for the chart of a component's next upgrade.
 	Rehearsed func(v1alpha1.Component) []component.Object
 	// Local says that the plan runs for the user of this machine. Only then may it read the paths that it names, edit
-	// a repository or run helmfile.
+	// the files of a checkout or run helmfile.
 	Local bool
-	// Checkout is a folder in the repository that holds the pins.
+	// Checkout is a folder in the repository that holds the pins. With it, any run may commit a pin.
 	Checkout string
 }
 

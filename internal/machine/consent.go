@@ -21,7 +21,9 @@ type Consent struct {
 	SkipGates []v1alpha1.Gate
 	// Accept names violations by id, as RULE:COMPONENT or as RULE.
 	Accept []string
-	Abort  bool
+	// Pause takes back the commence of each step that has not started, and is not joined to one that has.
+	Pause bool
+	Abort bool
 }
 
 // The reasons of the events that come of a consent.
@@ -30,6 +32,7 @@ const (
 	StepConfirmed     = "StepConfirmed"
 	GateWaived        = "GateWaived"
 	ViolationAccepted = "ViolationAccepted"
+	PauseRequested    = "PauseRequested"
 	AbortRequested    = "AbortRequested"
 )
 
@@ -77,11 +80,29 @@ func (c Consent) Give(plan *v1alpha1.UpdatePlan) (events []Event, err error) {
 		spec.Conduct.Accepted = append(spec.Conduct.Accepted, id)
 		note(ViolationAccepted, "", id)
 	}
+	if c.Pause && c.takeBack(plan) {
+		note(PauseRequested, "", "The plan is to pause before its next step")
+	}
 	if c.Abort && !spec.Abort {
 		spec.Abort = true
 		note(AbortRequested, "", "The plan is to end")
 	}
 	return events, err
+}
+
+func (c Consent) takeBack(plan *v1alpha1.UpdatePlan) (changed bool) {
+	for i := range plan.Spec.Steps {
+		planned := &plan.Spec.Steps[i]
+		first, _ := plan.Spec.Run(i)
+		if !planned.Commence || plan.Status.Of(plan.Spec.Steps[first].ID).StartedAt != nil {
+			continue
+		}
+		planned.Commence, planned.CommencedBy, changed = false, "", true
+		if planned.Confirmed || len(planned.SkipGates) > 0 {
+			planned.CommencedBy = c.User
+		}
+	}
+	return changed
 }
 
 func (c Consent) commences() bool { return c.All || c.Next || c.Until != "" || len(c.Steps) > 0 }

@@ -220,10 +220,22 @@ func (p *planner) time(spec *v1alpha1.UpdatePlanSpec, step *v1alpha1.Step) {
 	if earlier, known := p.earlier(spec, *step); known {
 		step.Duration = earlier.duration()
 	}
+	if took, known := Estimated(p.Estimates, step.ID); known {
+		step.Duration = sum{{took, "as on other clusters of the fleet"}}.duration()
+	}
 	step.Duration.Deadline = deadline(max(guessed, step.Duration.ETA.Duration))
 	if p.Timeout > 0 {
 		step.Duration.Deadline.Duration = p.Timeout
 	}
+}
+
+// Estimated returns a step's time among some estimates, in whole seconds.
+func Estimated(estimates []v1alpha1.StepTime, id string) (time.Duration, bool) {
+	i := slices.IndexFunc(estimates, func(e v1alpha1.StepTime) bool { return e.ID == id })
+	if i < 0 {
+		return 0, false
+	}
+	return max(estimates[i].Took.Round(time.Second), time.Second), true
 }
 
 // waitsForOthers reports whether people or their machines decide how long an action takes.

@@ -78,6 +78,8 @@ type Options struct {
 	// BlockingOperations is nil for the usual ones.
 	BlockingOperations []v1alpha1.ObjectCondition
 	OnViolation        string
+	// Estimates are the times that steps have taken on a fleet's other clusters. They win over any other.
+	Estimates []v1alpha1.StepTime
 }
 
 // DefaultSettle is how long a component has to stay healthy unless the user says otherwise.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -9,6 +10,9 @@ import (
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/component"
 )
+
+// ErrNothingLeft says that a plan has changed nothing, or has undone it already.
+var ErrNothingLeft = errors.New("left nothing to roll back")
 
 // WayBack returns the plan that undoes what a plan's status says was done, in reverse. It goes back no further than a
 // step that cannot be undone, and its last step then says so. With nothing that it can undo, it returns an error.
@@ -48,7 +52,7 @@ func WayBack(p *v1alpha1.UpdatePlan) (*v1alpha1.UpdatePlan, error) {
 		steps = append(steps, r.undo(i)...)
 	}
 	if len(steps) == 0 {
-		return nil, fmt.Errorf("%s has left nothing to roll back", p.Name)
+		return nil, fmt.Errorf("%s has %w", p.Name, ErrNothingLeft)
 	}
 	spec := r.Spec
 	return newPlan(validName(p.Name+"-rollback", MaxName+len("-rollback")), p.Namespace, v1alpha1.UpdatePlanSpec{

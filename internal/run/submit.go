@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -116,15 +115,17 @@ func withoutConsent(plan *v1alpha1.UpdatePlan) v1alpha1.UpdatePlanSpec {
 	return spec
 }
 
-// sameWork reports whether two plans do the same, however the API server has ordered the keys of their values.
-func sameWork(a, b *v1alpha1.UpdatePlan) bool {
-	plain := func(plan *v1alpha1.UpdatePlan) (spec any) {
-		text, _ := json.Marshal(withoutConsent(plan)) // it has been JSON before
-		_ = json.Unmarshal(text, &spec)
-		return spec
-	}
-	return reflect.DeepEqual(plain(a), plain(b))
+// Work identifies what a plan does, whoever has agreed to it, and however the API server has ordered the keys of its
+// values.
+func Work(plan *v1alpha1.UpdatePlan) string {
+	var spec any
+	text, _ := json.Marshal(withoutConsent(plan)) // it has been JSON before
+	_ = json.Unmarshal(text, &spec)
+	text, _ = json.Marshal(spec)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(text))
 }
+
+func sameWork(a, b *v1alpha1.UpdatePlan) bool { return Work(a) == Work(b) }
 
 // Store puts the plan in the cluster, uncommenced, with its CRD and its namespaces.
 func (s *Submission) Store(ctx context.Context, c client.Client) error {

@@ -37,7 +37,7 @@ func (c change) prepare(ctx context.Context, root string, use func(*bump.Plan) e
 		return false, act.Fail("%w", err)
 	}
 	defer tree.Close()
-	options := reading(c.job)
+	options := Reading(c.job.Means)
 	declared, err := find(ctx, tree, c.request(options))
 	if err != nil {
 		return false, giveUp(ctx, err)

@@ -40,7 +40,7 @@ func Declared(ctx context.Context, job *act.Job) (Declaration, error) {
 		return Declaration{}, err
 	}
 	defer tree.Close()
-	declared, err := find(ctx, tree, change{job, *edit}.request(reading(job)))
+	declared, err := find(ctx, tree, change{job, *edit}.request(Reading(job.Means)))
 	declared.Root = root
 	return declared, err
 }

@@ -143,16 +143,16 @@ func prepare(
 	return nil, err
 }
 
-// reading returns what a run needs to read a repository.
-func reading(job *act.Job) repository.Options {
+// Reading returns what a run needs to read a repository.
+func Reading(means act.Means) repository.Options {
 	return repository.Options{
 		Cache: &repository.Cache{},
 		Render: func(ctx context.Context, c component.Component) (*component.Rendering, error) {
-			fetched, err := job.Charts.Fetch(ctx, c)
+			fetched, err := means.Charts.Fetch(ctx, c)
 			if err != nil {
 				return nil, err
 			}
-			return job.Renderer.Render(ctx, render.Request{Chart: fetched, Component: c})
+			return means.Renderer.Render(ctx, render.Request{Chart: fetched, Component: c})
 		},
 	}
 }

@@ -44,7 +44,7 @@ func Edit(ctx context.Context, job *act.Job, edit v1alpha1.EditPin) (act.Outcome
 }
 
 func canEdit(job *act.Job, edit v1alpha1.EditPin) bool {
-	return job.Local && job.Checkout != "" && edit.File != ""
+	return (job.Local || edit.Via == v1alpha1.ViaCommit) && job.Checkout != "" && edit.File != ""
 }
 
 func checkpoint(job *act.Job) v1alpha1.PinCheckpoint {
