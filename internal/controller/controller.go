@@ -80,7 +80,8 @@ func Run(ctx context.Context, options Options) (err error) {
 		return fmt.Errorf("starting the controller: %w", err)
 	}
 	c.cache = m.GetCache()
-	err = errors.Join(c.addWebhooks(m), c.addRefusals(m), c.addRuns(m), c.addSurveys(m), c.addMetrics())
+	err = errors.Join(c.addWebhooks(m), c.addRefusals(m), c.addRuns(m), c.addSurveys(m), c.addMetrics(),
+		c.addMembers(m), c.addRenderMetrics())
 	if err != nil {
 		return fmt.Errorf("starting the controller: %w", err)
 	}

@@ -16,6 +16,7 @@ import (
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/fleet"
+	"stile.dev/stile/internal/member"
 	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/plan"
 	"stile.dev/stile/internal/record"
@@ -78,7 +79,7 @@ func (g *guard) objections(ctx context.Context, bumps []bump) (reasons []string,
 		}
 		err = errors.Join(err, fault)
 	}
-	records, fault := recordsOf(fleet.NewestFirst(g.releases(ctx))...)
+	records, fault := member.Records(fleet.NewestFirst(g.releases(ctx))...)
 	err = errors.Join(err, fault)
 	for _, b := range bumps {
 		err = errors.Join(err, b.locate(ctx, reader))

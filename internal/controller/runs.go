@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
@@ -21,6 +20,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/fleet"
+	"stile.dev/stile/internal/member"
 	"stile.dev/stile/internal/run"
 )
 
@@ -51,10 +51,11 @@ func (c *controller) addRuns(m manager.Manager) error {
 	return addLoop(m, "runs", r.next, &v1alpha1.UpdatePlan{}, &v1alpha1.NodeGroup{})
 }
 
-// next runs the plan that has gone longest without a turn.
+// next runs the plan that has gone longest without a turn. The plan of a fleet's attempt is its worker's to run.
 func (r *runs) next(ctx context.Context) (wait time.Duration) {
 	plans := slices.DeleteFunc(r.plans(ctx), func(plan v1alpha1.UpdatePlan) bool {
-		return plan.Spec.ServiceAccountName == "" || plan.Status.Status.Ended() || !fleet.Begun(&plan) && !plan.Spec.Abort
+		return plan.Spec.ServiceAccountName == "" || plan.Status.Status.Ended() || !fleet.Begun(&plan) && !plan.Spec.Abort ||
+			plan.Annotations[member.AttemptAnnotation] != ""
 	})
 	maps.DeleteFunc(r.rested, func(uid types.UID, _ pause) bool {
 		return !slices.ContainsFunc(plans, func(plan v1alpha1.UpdatePlan) bool { return plan.UID == uid })
@@ -136,31 +137,22 @@ func (r *runs) run(ctx context.Context, before *v1alpha1.UpdatePlan) (run.Result
 		Site: site, Own: r.own, Holder: r.holder, Patience: gatePatience, HasStandby: true, LeaseTime: r.LeaseDuration,
 		// A replica ends as it loses the lead, which is before another can have it.
 		IsDead: IsHolder,
-		Vouch: func(plan *v1alpha1.UpdatePlan) error {
-			// Another plan may have taken its name, by someone who need not be allowed this account.
-			if plan.Spec.ServiceAccountName != account.Name {
-				return &refusal{message: "its service account has changed"}
-			}
-			return r.vouch(context.WithoutCancel(ctx), plan, account.Name)
-		},
-		Audit: r.Audit,
-		Say:   func(message string) { r.Log.Info(message, "namespace", key.Namespace, "name", key.Name) },
+		Vouch:  r.voucherOf(ctx, account),
+		Audit:  r.Audit,
+		Say:    func(message string) { r.Log.Info(message, "namespace", key.Namespace, "name", key.Name) },
 	}
-	var recording string
-	if folder := r.folder("recordings", account); folder != "" {
-		runner.Record = func(plan *v1alpha1.UpdatePlan) (io.WriteCloser, error) {
-			recording = run.RecordingIn(folder, plan, time.Now())
-			return run.CreateRecording(recording)
+	return member.RunRecorded(ctx, runner, before, r.folder("recordings", account))
+}
+
+// voucherOf returns what refuses a plan that may not be run as an account, also once the context has ended.
+func (c *controller) voucherOf(ctx context.Context, account client.ObjectKey) func(*v1alpha1.UpdatePlan) error {
+	return func(plan *v1alpha1.UpdatePlan) error {
+		// Another plan may have taken its name, by someone who need not be allowed this account.
+		if plan.Spec.ServiceAccountName != account.Name {
+			return &refusal{message: "its service account has changed"}
 		}
+		return c.vouch(context.WithoutCancel(ctx), plan, account.Name)
 	}
-	result, err := runner.Run(ctx, key)
-	// A plan that waits has a turn every minute, for as long as it takes.
-	if recording != "" && fleet.OnlyWaited(before.Status, result.Plan.Status) {
-		if err := os.Remove(recording); err != nil {
-			r.Log.Warn("A recording of nothing stays", "error", err)
-		}
-	}
-	return result, err
 }
 
 func (r *runs) showTrouble(ctx context.Context, key client.ObjectKey, trouble string) {

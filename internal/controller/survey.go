@@ -11,6 +11,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/fleet"
+	"stile.dev/stile/internal/member"
 	"stile.dev/stile/internal/plan"
 	"stile.dev/stile/internal/run"
 )
@@ -42,7 +43,7 @@ func (v *survey) make(ctx context.Context) error {
 	}
 	for {
 		offer := fleet.Choose(fleet.Cluster{
-			Channel: spec.Channel, Pin: string(spec.PinnedVersion), Running: v.status.Version, Facts: seen.facts,
+			Channel: spec.Channel, Pin: string(spec.PinnedVersion), Running: v.status.Version, Facts: seen.Facts,
 		}, v.releases)
 		v.status.AvailableVersion, v.status.PassedOver, v.status.Message = "", offer.PassedOver, offer.Why
 		if offer.Release != nil {
@@ -58,7 +59,7 @@ func (v *survey) make(ctx context.Context) error {
 func (v *survey) planName(version string) string { return v.cluster.Name + "-" + version }
 
 // take sees to it that a release, which may be nil, has a plan and that no other release's plan waits beside it.
-func (v *survey) take(ctx context.Context, seen *sight, release *v1alpha1.PlatformRelease) error {
+func (v *survey) take(ctx context.Context, seen *member.Sight, release *v1alpha1.PlatformRelease) error {
 	if underway := fleet.Underway(v.plans); underway != nil {
 		v.status.Plan = underway.Name
 		v.status.Message = fmt.Sprintf("The plan %s has begun, and no other is made until it ends.", underway.Name)

@@ -21,7 +21,7 @@ import (
 // surveyLimit bounds the reading and planning for one cluster.
 const surveyLimit = 15 * time.Minute
 
-// surveys looks at each FleetCluster when something that decides its offer has changed, and now and then.
+// surveys looks at each FleetCluster with no wave when something that decides its offer has changed, and now and then.
 type surveys struct {
 	*controller
 	last map[types.UID]surveyed
@@ -60,6 +60,9 @@ func (s *surveys) all(ctx context.Context) (wait time.Duration) {
 	wait = resync
 	now := map[types.UID]surveyed{}
 	for _, cluster := range s.clusters(ctx) {
+		if cluster.Spec.Wave != "" {
+			continue
+		}
 		v := &survey{controller: s.controller, cluster: cluster.DeepCopy(), releases: s.releases(ctx)}
 		v.refused, v.plans = s.vouch(ctx, &cluster, cluster.Spec.ServiceAccountName), s.plansOf(ctx, &cluster)
 		last := s.last[cluster.UID]

@@ -1,11 +1,10 @@
-package controller
+package member
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/json"
@@ -20,9 +19,9 @@ import (
 	"stile.dev/stile/internal/yamlfile"
 )
 
-// recordsOf returns the records of releases, the first that has one for a component winning, over the built-in ones.
+// Records returns the records of releases, the first that has one for a component winning, over the built-in ones.
 // With an error it still returns those that could be read.
-func recordsOf(releases ...v1alpha1.PlatformRelease) (*record.Set, error) {
+func Records(releases ...v1alpha1.PlatformRelease) (*record.Set, error) {
 	records, err := record.Load()
 	for _, release := range releases {
 		for _, name := range slices.Sorted(maps.Keys(release.Spec.Records)) {
@@ -71,8 +70,7 @@ func repin(c *component.Component, pin v1alpha1.ReleasedComponent) error {
 	}
 	published := component.Component{Chart: cmp.Or(pin.Chart, pin.Name), Repository: pin.Repository, Version: pin.Version}
 	// A stored release does not tell its repository, so naming one would make a move of a component that stays.
-	if c.Chart == published.Chart && owner.IsVersion(c.Version, pin.Version) &&
-		(len(values) == 0 || reflect.DeepEqual(values, c.Values)) {
+	if c.Chart == published.Chart && owner.IsVersion(c.Version, pin.Version) && sameValues(values, c.Values) {
 		return nil
 	}
 	*c = inventory.Replace(*c, &inventory.Source{
@@ -80,6 +78,21 @@ func repin(c *component.Component, pin v1alpha1.ReleasedComponent) error {
 	})
 	c.Values = values
 	return nil
+}
+
+// sameValues goes by JSON, where 1 is one number whichever way it was read.
+func sameValues(a, b component.Values) bool {
+	return len(a)+len(b) == 0 || digestOf([]any{a}) == digestOf([]any{b})
+}
+
+// pinsOf returns the components that a release names, with the values that it sets.
+func pinsOf(release *v1alpha1.PlatformRelease) ([]component.Component, error) {
+	records, err := Records()
+	if err != nil {
+		return nil, err
+	}
+	target, err := targetOf(release, component.Inventory{}, records)
+	return target.Components, err
 }
 
 // readRecipe reads nothing but the text: the files that a recipe names are those that it carries.
