@@ -33,6 +33,7 @@ runs stile controller. These commands read and edit those objects.`,
 	cmd.AddCommand(
 		newFleetStatus(),
 		newFleetWhy(),
+		newFleetSimulate(),
 		newFleetPin(),
 		newFleetUnpin(),
 		newFleetChannel(),

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"charm.land/lipgloss/v2"
@@ -25,10 +26,13 @@ type look struct {
 }
 
 func (p *page) rollout(r status.Rollout, room detail) {
-	updated, all := 0, 0
+	updated, all, passedOver := 0, 0, 0
 	var rows [][]string
-	for _, wave := range r.Waves {
-		updated, all = updated+int(wave.Updated), all+int(wave.Updated+wave.Pending)
+	waves := slices.DeleteFunc(slices.Clone(r.Waves), func(w status.RolloutWave) bool {
+		return (r.Halt != nil || r.Withdrawn) && w.Updated+w.Pending == 0
+	})
+	for _, wave := range waves {
+		updated, all, passedOver = updated+int(wave.Updated), all+int(wave.Updated+wave.Pending), passedOver+int(wave.PassedOver)
 		phase := phaseLooks[wave.Phase]
 		rows = append(rows, []string{
 			"  " + cell(wave.Name, 20), p.styled(phase.style, phase.word), fmt.Sprintf("%d/%d", wave.Updated, wave.Updated+wave.Pending),
@@ -43,12 +47,16 @@ func (p *page) rollout(r status.Rollout, room detail) {
 		p.wrap(p.styled(bold, title)+" ", 2, fmt.Sprintf("is halted%s since %s. %s",
 			prefixed(" in the fleet ", r.HaltedIn), when(r.Halt.At.Time), r.Halt.Message))
 	} else {
-		p.wrap(p.styled(bold, title)+" "+p.bar(updated, all)+" ", 2, fmt.Sprintf("%d of %s", updated, clusterCount(all)))
+		text := fmt.Sprintf("%d of %d", updated, all)
+		if passedOver > 0 {
+			text += fmt.Sprintf(", and %d passed over", passedOver)
+		}
+		p.wrap(p.styled(bold, title)+" "+p.bar(updated, all)+" ", 2, text)
 	}
 	lines := columns(rows)
 	at := widest(lines) + 2
 	for i, line := range lines {
-		p.paragraph(line+spaces(at-width(line)), at, waveText(r.Waves[i]), room.lines)
+		p.paragraph(line+spaces(at-width(line)), at, waveText(waves[i]), room.lines)
 	}
 }
 

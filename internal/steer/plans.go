@@ -38,7 +38,7 @@ func ApproveCluster(h *status.Hub, consent Consent) (Change, error) {
 	case cluster.ApprovedBy != "" && status.SameVersion(cluster.Available, version) && len(consent.Confirm)+len(consent.Accept) == 0:
 		return already("%s has approved the plan of %s for %s already.", cluster.ApprovedBy, cluster.Label, version), nil
 	default:
-		return Change{}, fmt.Errorf("%s has no plan that waits for approval\n%s", cluster.Label, cluster.Message)
+		return Change{}, fmt.Errorf("%s has no plan that waits for approval\n%s%s", cluster.Label, cluster.Message, advice(&cluster))
 	}
 	if err := consent.check(&cluster); err != nil {
 		return Change{}, err
@@ -77,8 +77,8 @@ func (consent Consent) check(c *status.FleetCluster) error {
 			violations = append(violations, v.ID)
 		}
 		if len(consent.Confirm)+len(consent.Accept) == 0 {
-			return fmt.Errorf("the plan of %s has begun, and waits for a step to be confirmed or conduct to be accepted\n%s: %s",
-				c.Label, c.Next[0].Purpose, c.Next[0].Run)
+			return fmt.Errorf("the plan of %s has begun, and waits for a step to be confirmed or conduct to be accepted%s",
+				c.Label, advice(c))
 		}
 	} else if c.Assessment != nil {
 		steps = c.Assessment.Steps
@@ -92,6 +92,14 @@ func (consent Consent) check(c *status.FleetCluster) error {
 		return err
 	}
 	return among(consent.Accept, violations, "violation", c.Label)
+}
+
+// advice ends an error with what can be typed instead.
+func advice(c *status.FleetCluster) (lines string) {
+	for _, command := range c.Next {
+		lines += "\n" + command.Purpose + ": " + command.Run
+	}
+	return lines
 }
 
 func among(words, known []string, what, cluster string) error {
