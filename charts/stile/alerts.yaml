@@ -33,6 +33,29 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The controller will not run the plan {{ $labels.namespace }}/{{ $labels.name }}."
+      - alert: StileReleaseHalted
+        expr: max by (fleet, wave, version) (stile_fleet_release_halted) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "Release {{ $labels.version }} is halted by failures in the wave {{ $labels.wave }} of {{ $labels.fleet }}."
+      - alert: StileApprovalWaiting
+        expr: max by (fleet, wave, version) (stile_fleet_wave_phase{phase="AwaitingApproval"}) == 1
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "The wave {{ $labels.wave }} of {{ $labels.fleet }} waits for an approval of {{ $labels.version }}."
+      - alert: StileClustersNeedAPerson
+        expr: max by (fleet, wave) (stile_fleet_clusters{state="NeedsPerson"}) > 0
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "The wave {{ $labels.wave }} of {{ $labels.fleet }} has clusters that wait for a person: {{ $value }}."
+      - alert: StileClustersUnreachable
+        expr: max by (fleet, wave) (stile_fleet_clusters{state="Unreachable"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The wave {{ $labels.wave }} of {{ $labels.fleet }} has clusters that cannot be reached: {{ $value }}."
       - alert: StileHasNoLeader
         expr: absent(leader_election_master_status{name="stile-controller"} == 1)
         for: 10m

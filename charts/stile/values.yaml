@@ -2,6 +2,15 @@
 #   - {namespace: stile-system, name: upgrader}
 accounts: []
 
+# Makes the controller the agent of a cluster in the mode Pull. stile fleet join sets these, and the Secret stile-hub.
+agent:
+  # The name of its FleetCluster on the hub.
+  cluster: ""
+  # The one of the accounts, in stile-system, that the cluster is read and upgraded as.
+  account: upgrader
+  # It installs only from these repositories and the folders below them, whatever the hub says.
+  trustedRepositories: []
+
 image:
   # Where `ko build` has pushed the image.
   repository: ko.local/stile

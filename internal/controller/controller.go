@@ -1,6 +1,6 @@
-// Package controller runs plans in the cluster, plans each release that becomes available, and answers the admission
-// webhooks. It has next to no rights of its own: whatever it reads of the cluster or does to it, it does as the
-// service account that a plan or a FleetCluster names.
+// Package controller runs plans in the cluster, plans each release that becomes available, is a fleet's hub or a
+// member's agent, and answers the admission webhooks. It has next to no rights of its own: whatever it reads of a
+// cluster or does to it, it does as the service account or with the kubeconfig that a plan or a FleetCluster names.
 package controller
 
 import (
@@ -47,7 +47,7 @@ type Options struct {
 	// The addresses are HOST:PORT.
 	MetricsAddress, HealthAddress, WebhookAddress string
 	Log                                           *slog.Logger
-	// Audit takes a JSON line for each event of a plan.
+	// Audit takes a JSON line for each event of a plan or a fleet.
 	Audit io.Writer
 }
 
@@ -81,7 +81,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	c.cache = m.GetCache()
 	err = errors.Join(c.addWebhooks(m), c.addRefusals(m), c.addRuns(m), c.addSurveys(m), c.addMetrics(),
-		c.addMembers(m), c.addRenderMetrics())
+		c.addHub(m), c.addDiscoveries(m), c.addMembers(m), c.addRenderMetrics())
 	if err != nil {
 		return fmt.Errorf("starting the controller: %w", err)
 	}

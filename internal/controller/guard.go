@@ -64,6 +64,9 @@ func (g *guard) Handle(ctx context.Context, request admission.Request) admission
 func (g *guard) objections(ctx context.Context, bumps []bump) (reasons []string, err error) {
 	var reader client.Reader
 	for _, cluster := range g.clusters(ctx) {
+		if cluster.Spec.Mode != v1alpha1.Local {
+			continue
+		}
 		as, fault := g.readerFor(ctx, &cluster)
 		if fault == nil {
 			var running []string

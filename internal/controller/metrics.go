@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,7 +19,7 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 
 var (
 	buildInfo       = gauge("build_info", "The controller's version.", "version")
-	updateAvailable = gauge("update_available", "A release that a FleetCluster is offered.", "namespace", "name", "version")
+	updateAvailable = gauge("update_available", "What a FleetCluster with no wave is offered.", "namespace", "name", "version")
 	planStatus      = gauge("plan_status", "How an UpdatePlan stands.", "namespace", "name", "target", "status")
 	stepStuck       = gauge("plan_step_stuck", "A step that has overrun its estimate.", "namespace", "name", "step")
 	planEnded       = gauge("plan_ended_timestamp_seconds", "When an UpdatePlan ended.", "namespace", "name", "status")
@@ -28,10 +29,14 @@ var (
 // A collector reads the cache at each scrape, so a series goes with its object and a standby says the same.
 type collector struct{ *controller }
 
-func (c *controller) addMetrics() error { return metrics.Registry.Register(collector{c}) }
+func (c *controller) addMetrics() error {
+	return errors.Join(metrics.Registry.Register(collector{c}), metrics.Registry.Register(decisionDuration))
+}
 
 func (c collector) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{buildInfo, updateAvailable, planStatus, stepStuck, planEnded, planRefused} {
+	for _, d := range []*prometheus.Desc{
+		buildInfo, updateAvailable, planStatus, stepStuck, planEnded, planRefused, fleetClusters, wavePhase, releaseHalted,
+	} {
 		descriptions <- d
 	}
 }
@@ -43,8 +48,9 @@ func (c collector) Collect(samples chan<- prometheus.Metric) {
 		samples <- prometheus.MustNewConstMetric(of, prometheus.GaugeValue, value, labels...)
 	}
 	set(buildInfo, 1, c.Version)
+	c.collectFleets(ctx, set)
 	for _, cluster := range c.clusters(ctx) {
-		if cluster.Status.AvailableVersion != "" {
+		if cluster.Spec.Wave == "" && cluster.Status.AvailableVersion != "" {
 			set(updateAvailable, 1, cluster.Namespace, cluster.Name, cluster.Status.AvailableVersion)
 		}
 	}

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -98,8 +99,9 @@ func (c *controller) event(ctx context.Context, object client.Object, kind, reas
 	c.Log.Info(message, "reason", reason, "namespace", object.GetNamespace(), "name", object.GetName())
 	gvk, _ := apiutil.GVKForObject(object, ownapi.Scheme()) // it is one of stile's own
 	now := metav1.Now()
+	namespace := cmp.Or(object.GetNamespace(), metav1.NamespaceDefault) // no other takes those of a cluster-scoped object
 	err := c.own.Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), GenerateName: object.GetName() + "."},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: object.GetName() + "."},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind,
 			Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(),

@@ -22,7 +22,7 @@ import (
 	"stile.dev/stile/internal/run"
 )
 
-var plurals = []string{"updateplans", "fleetclusters", "platformreleases", "nodegroups"}
+var plurals = []string{"updateplans", "fleets", "fleetclusters", "platformreleases", "nodegroups"}
 
 // checkInstallation names all that is wrong at once. A pod that fails it never gets ready, so an upgrade stops there.
 func (c *controller) checkInstallation(ctx context.Context) error {
@@ -100,7 +100,10 @@ func (c *controller) rights() (rights []authorizationv1.ResourceAttributes) {
 		need("get list watch", stile, plural, all)
 	}
 	need("update", stile, "updateplans/status", all)
-	need("update", stile, "fleetclusters/status", all)
+	need("update patch", stile, "fleetclusters/status", all)
+	need("patch", stile, "fleets/status", all)
+	need("create", stile, "platformreleases", all)
+	need("create", "", "events", all)
 	need("create", stile, "updateplans", home)
 	need("create", coordinationv1.GroupName, "leases", home)
 	need("get update", coordinationv1.GroupName, "leases", run.LeaseKey)
@@ -113,7 +116,6 @@ func (c *controller) rights() (rights []authorizationv1.ResourceAttributes) {
 	for _, account := range c.Accounts {
 		need("impersonate", "", "serviceaccounts", account)
 		need("create update patch", stile, "updateplans", client.ObjectKey{Namespace: account.Namespace})
-		need("create", "", "events", client.ObjectKey{Namespace: account.Namespace})
 	}
 	return rights
 }

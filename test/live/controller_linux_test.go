@@ -39,6 +39,10 @@ func TestTheController(t *testing.T) {
 		{"begun by the CLI", (*rig).begunByTheCLI},
 		{"releases", (*rig).releasesArePlanned},
 		{"the guard", (*rig).guardRefuses},
+		{"who may steer a fleet", (*rig).fleetRights},
+		{"what an agent may do", (*rig).agentRights},
+		{"the hub", (*rig).hubDecides},
+		{"discovery", (*rig).releasesAreDiscovered},
 		{"its own upgrade", (*rig).ownUpgrade},
 		{"without the policy", (*rig).withoutThePolicy},
 	} {

@@ -20,6 +20,7 @@ spec:
   template:
     metadata:
       labels: {{- include "stile.labels" . | nindent 8 }}
+      annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: tmp}
     spec:
       serviceAccountName: stile
       terminationGracePeriodSeconds: 45
@@ -50,6 +51,13 @@ spec:
             {{- if .Values.charts.caConfigMap }}
             - --ca-file=/etc/stile/ca.crt
             {{- end }}
+            {{- if .Values.agent.cluster }}
+            - --agent-cluster={{ .Values.agent.cluster }}
+            - --agent-account={{ .Values.agent.account }}
+            {{- range .Values.agent.trustedRepositories }}
+            - {{ print "--trusted-repository=" . | quote }}
+            {{- end }}
+            {{- end }}
           {{- with .Values.env }}
           env: {{ toJson . }}
           {{- end }}
@@ -73,9 +81,8 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          # No emptyDir, which would hold up the drain of its node.
-          {{- if or .Values.volume.claim .Values.charts.caConfigMap }}
           volumeMounts:
+            - {name: tmp, mountPath: /tmp}
             {{- if .Values.volume.claim }}
             - {name: data, mountPath: /var/lib/stile}
             {{- end }}
@@ -83,13 +90,14 @@ spec:
             - {name: ca, mountPath: /etc/stile, readOnly: true}
             {{- end }}
       volumes:
+        # For the checkouts of GitOps clusters.
+        - {name: tmp, emptyDir: {}}
         {{- with .Values.volume.claim }}
         - {name: data, persistentVolumeClaim: {claimName: {{ quote . }}}}
         {{- end }}
         {{- with .Values.charts.caConfigMap }}
         - {name: ca, configMap: {name: {{ quote . }}}}
         {{- end }}
-          {{- end }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname

@@ -10,7 +10,8 @@ spec:
     resourceRules:
       - apiGroups: [stile.dev]
         apiVersions: ["*"]
-        resources: [updateplans, updateplans/status, fleetclusters, fleetclusters/status, nodegroups, platformreleases]
+        resources: [updateplans, updateplans/status, fleets, fleets/status, fleetclusters, fleetclusters/status, nodegroups,
+          platformreleases]
         operations: [CREATE, UPDATE]
   variables:
     - name: user
@@ -43,6 +44,7 @@ spec:
     - name: formerMarks
       expression: >-
         oldObject == null ? [] : oldObject.spec.steps.map(s, !s.?commence.orValue(false), {{ include "stile.marks" . }})
+    {{- include "stile.fleetVariables" . | nindent 4 }}
   validations:
     - expression: "!object.metadata.?annotations[?'stile.dev/probe'].hasValue()"
       message: stile's policy is in force
@@ -86,6 +88,7 @@ spec:
       messageExpression: >-
         'a step that you commence, confirm, skip a gate of or edit once commenced must have commencedBy: "' +
         variables.user + '", and that of any other must stay as it is'
+    {{- include "stile.fleetValidations" . | nindent 4 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -111,7 +114,29 @@ spec:
         w.clientConfig.?url == o.clientConfig.?url && w.clientConfig.?service == o.clientConfig.?service))
       reason: Forbidden
       message: stile's controller may change only the caBundle of its webhooks
-{{- range list "stile" "stile-webhooks" }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: stile-agents
+  labels: {{- include "stile.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        resources: [serviceaccounts/token]
+        resourceNames: [stile-agent]
+        operations: [CREATE]
+  matchConditions:
+    - name: the-agent-itself
+      expression: request.userInfo.username == 'system:serviceaccount:' + request.namespace + ':stile-agent'
+  validations:
+    - expression: object.spec.expirationSeconds <= 24 * 60 * 60
+      reason: Forbidden
+      message: an agent's token may last 24 hours at most
+{{- range list "stile" "stile-webhooks" "stile-agents" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -26,7 +26,7 @@ metadata:
   labels: {{- include "stile.labels" . | nindent 4 }}
 rules:
   - apiGroups: [stile.dev]
-    resources: [updateplans, fleetclusters, platformreleases, nodegroups]
+    resources: [updateplans, fleets, fleetclusters, platformreleases, nodegroups]
     verbs: [get, list, watch]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -44,11 +44,36 @@ rules:
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [stile]
     verbs: [get, list, watch, patch]
-  # For the message of a plan or cluster whose account is not listed.
+  # For the message of a plan whose account is not listed.
   - apiGroups: [stile.dev]
-    resources: [updateplans/status, fleetclusters/status]
+    resources: [updateplans/status]
     verbs: [update]
+  - apiGroups: [stile.dev]
+    resources: [fleetclusters/status]
+    verbs: [update, patch]
+  - apiGroups: [stile.dev]
+    resources: [fleets/status]
+    verbs: [patch]
+  # For discovery, which never edits a release.
+  - apiGroups: [stile.dev]
+    resources: [platformreleases]
+    verbs: [create]
+  # Each member has a namespace of its own, and a fleet's events go to default.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
 {{- include "stile.binding" (dict "top" . "name" "stile-controller") }}
+---
+# All that an agent may do outside its own namespace. stile fleet join binds it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stile-agent
+  labels: {{- include "stile.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [stile.dev]
+    resources: [platformreleases]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -72,6 +97,13 @@ rules:
   - apiGroups: [stile.dev]
     resources: [updateplans]
     verbs: [create]
+  {{- if .Values.agent.cluster }}
+  # The way to the hub. The agent keeps its token there, and its last order for a start while the hub is away.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [stile-hub]
+    verbs: [get, patch]
+  {{- end }}
 {{- include "stile.binding" (dict "top" . "name" "stile-controller" "namespace" "stile-system") }}
 {{- $names := dict }}
 {{- range .Values.accounts }}

@@ -71,3 +71,43 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "No replica of stile's controller leads, so no plan goes on."}
+  - name: a fleet waits for people, loses clusters and halts a release, as two replicas tell it
+    interval: 1m
+    input_series:
+      - {series: 'stile_fleet_wave_phase{fleet="f",wave="w",version="1.2.0",phase="AwaitingApproval"}', values: 1+0x19 stale}
+      - {series: 'stile_fleet_wave_phase{fleet="f",wave="w",version="1.2.0",phase="Updating"}', values: _x20 1+0x30}
+      - {series: 'stile_fleet_clusters{fleet="f",wave="w",state="UpToDate"}', values: 90+0x50}
+      - {series: 'stile_fleet_clusters{fleet="f",wave="w",state="NeedsPerson"}', values: 1+0x19 stale}
+      - {series: 'stile_fleet_clusters{fleet="f",wave="w",state="Unreachable",pod="a"}', values: 3+0x19 stale}
+      - {series: 'stile_fleet_clusters{fleet="f",wave="w",state="Unreachable",pod="b"}', values: 3+0x19 stale}
+      - {series: 'stile_fleet_release_halted{fleet="f",wave="w",version="1.2.0",pod="a"}', values: _x25 1+0x9 stale}
+      - {series: 'stile_fleet_release_halted{fleet="f",wave="w",version="1.2.0",pod="b"}', values: _x25 1+0x9 stale}
+    alert_rule_test:
+      - {alertname: StileApprovalWaiting, eval_time: 10m}
+      - {alertname: StileClustersNeedAPerson, eval_time: 10m}
+      - {alertname: StileClustersUnreachable, eval_time: 10m}
+      - alertname: StileApprovalWaiting
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: info, fleet: f, wave: w, version: 1.2.0}
+            exp_annotations: {summary: The wave w of f waits for an approval of 1.2.0.}
+      - alertname: StileClustersNeedAPerson
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: info, fleet: f, wave: w}
+            exp_annotations: {summary: "The wave w of f has clusters that wait for a person: 1."}
+      - alertname: StileClustersUnreachable
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, fleet: f, wave: w}
+            exp_annotations: {summary: "The wave w of f has clusters that cannot be reached: 3."}
+      - {alertname: StileReleaseHalted, eval_time: 16m}
+      - alertname: StileReleaseHalted
+        eval_time: 26m
+        exp_alerts:
+          - exp_labels: {severity: critical, fleet: f, wave: w, version: 1.2.0}
+            exp_annotations: {summary: Release 1.2.0 is halted by failures in the wave w of f.}
+      - {alertname: StileReleaseHalted, eval_time: 45m}
+      - {alertname: StileApprovalWaiting, eval_time: 45m}
+      - {alertname: StileClustersNeedAPerson, eval_time: 45m}
+      - {alertname: StileClustersUnreachable, eval_time: 45m}
