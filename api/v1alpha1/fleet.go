@@ -71,18 +71,18 @@ type Wave struct {
 	// MaxConcurrent is how many of its clusters may be upgraded at once, as 5 or 10%: 1 if left out.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^([1-9][0-9]?|100)%$`
-	// +kubebuilder:validation:XValidation:message="must be from 1 to 1000000, or a percentage",rule="type(self) != int || self >= 1 && self <= 1000000"
+	// +kubebuilder:validation:XValidation:message="must be from 1 to 1000000, or a percentage",rule="type(self) in [string] || self >= 1 && self <= 1000000"
 	MaxConcurrent *intstr.IntOrString `json:"maxConcurrent,omitempty"`
 	// FailureBudget is how many of its clusters may fail or misbehave before the release is halted: 0 if left out.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^([1-9]?[0-9]|100)%$`
-	// +kubebuilder:validation:XValidation:message="must be from 0 to 1000000, or a percentage",rule="type(self) != int || self >= 0 && self <= 1000000"
+	// +kubebuilder:validation:XValidation:message="must be from 0 to 1000000, or a percentage",rule="type(self) in [string] || self >= 0 && self <= 1000000"
 	FailureBudget *intstr.IntOrString `json:"failureBudget,omitempty"`
 	// MaxUnhealthy is how many of the clusters that took a release may have trouble without the burn-in starting over:
 	// 0 if left out.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:Pattern=`^([1-9]?[0-9]|100)%$`
-	// +kubebuilder:validation:XValidation:message="must be from 0 to 1000000, or a percentage",rule="type(self) != int || self >= 0 && self <= 1000000"
+	// +kubebuilder:validation:XValidation:message="must be from 0 to 1000000, or a percentage",rule="type(self) in [string] || self >= 0 && self <= 1000000"
 	MaxUnhealthy *intstr.IntOrString `json:"maxUnhealthy,omitempty"`
 	// MinClusters is how many must have burnt a release in for the next wave to need no approval: 1 if left out.
 	// +kubebuilder:validation:Minimum=0

@@ -262,7 +262,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: must be from 0 to 1000000, or a percentage
-                        rule: type(self) != int || self >= 0 && self <= 1000000
+                        rule: type(self) in [string] || self >= 0 && self <= 1000000
                     maxConcurrent:
                       anyOf:
                       - type: integer
@@ -273,7 +273,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: must be from 1 to 1000000, or a percentage
-                        rule: type(self) != int || self >= 1 && self <= 1000000
+                        rule: type(self) in [string] || self >= 1 && self <= 1000000
                     maxUnhealthy:
                       anyOf:
                       - type: integer
@@ -285,7 +285,7 @@ spec:
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: must be from 0 to 1000000, or a percentage
-                        rule: type(self) != int || self >= 0 && self <= 1000000
+                        rule: type(self) in [string] || self >= 0 && self <= 1000000
                     minClusters:
                       description: 'MinClusters is how many must have burnt a release
                         in for the next wave to need no approval: 1 if left out.'
