@@ -40,6 +40,7 @@ type Options struct {
 	Version string
 	// Accounts are the service accounts that it may impersonate.
 	Accounts []client.ObjectKey
+	Agent    AgentOptions
 	// DataDir holds backups and recordings. With none, a step that needs a backup waits.
 	DataDir       string
 	CAFile        string
@@ -81,7 +82,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	c.cache = m.GetCache()
 	err = errors.Join(c.addWebhooks(m), c.addRefusals(m), c.addRuns(m), c.addSurveys(m), c.addMetrics(),
-		c.addHub(m), c.addDiscoveries(m), c.addMembers(m), c.addRenderMetrics())
+		c.addHub(m), c.addDiscoveries(m), c.addMembers(m), c.addAgent(m), c.addRenderMetrics())
 	if err != nil {
 		return fmt.Errorf("starting the controller: %w", err)
 	}

@@ -25,6 +25,10 @@ func (c *controller) reach(ctx context.Context, cluster *v1alpha1.FleetCluster) 
 		}
 		return c.accessAs(ctx, accountOf(cluster))
 	}
+	// Only the policy shows that whoever has named the Secrets may read them.
+	if _, err := c.term(ctx); err != nil {
+		return none, asDenied(err)
+	}
 	data, err := c.secret(ctx, cluster.Namespace, ref.SecretName)
 	if err != nil {
 		return none, err

@@ -113,6 +113,9 @@ func (c *controller) rights() (rights []authorizationv1.ResourceAttributes) {
 	need("list watch", admissionv1.GroupName, "validatingadmissionpolicybindings", admission)
 	need("list watch patch", admissionv1.GroupName, "mutatingwebhookconfigurations", admission)
 	need("list watch patch", admissionv1.GroupName, "validatingwebhookconfigurations", admission)
+	if c.Agent.Cluster != "" {
+		need("get patch", "", "secrets", hubSecret)
+	}
 	for _, account := range c.Accounts {
 		need("impersonate", "", "serviceaccounts", account)
 		need("create update patch", stile, "updateplans", client.ObjectKey{Namespace: account.Namespace})

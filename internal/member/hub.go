@@ -19,8 +19,19 @@ func (w *Worker) current() *v1alpha1.FleetCluster {
 	return w.cluster
 }
 
+// Recall gives a Worker that has yet to run the FleetCluster as an earlier process knew it, or nil. So its attempt goes on
+// before the hub has answered.
+func (w *Worker) Recall(cluster *v1alpha1.FleetCluster) {
+	if cluster != nil {
+		w.uid, w.cluster = cluster.UID, cluster
+	}
+}
+
 func (w *Worker) adopt(cluster *v1alpha1.FleetCluster) {
 	cluster.ManagedFields = nil // an update without them keeps them
+	if w.Remember != nil {
+		w.Remember(cluster)
+	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.cluster = cluster

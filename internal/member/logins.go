@@ -54,18 +54,3 @@ func addLogins(logins map[string]*url.Userinfo, dockerConfig []byte) {
 		}
 	}
 }
-
-// accountOfToken returns the service account that a token says it is of, or none. The cluster has checked that.
-func accountOfToken(token string) (account client.ObjectKey) {
-	parts := strings.Split(token, ".")
-	if len(parts) != 3 {
-		return account
-	}
-	var claims struct{ Sub string }
-	text, _ := base64.RawURLEncoding.DecodeString(parts[1]) // a token of another kind names no account
-	_ = json.Unmarshal(text, &claims)
-	if name, is := strings.CutPrefix(claims.Sub, "system:serviceaccount:"); is {
-		account.Namespace, account.Name, _ = strings.Cut(name, ":")
-	}
-	return account
-}

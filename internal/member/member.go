@@ -53,6 +53,8 @@ type Options struct {
 
 	// Trust refuses a chart repository, or for "" a chart that is in none, before anything is fetched from it.
 	Trust func(repository string) error
+	// Remember is given the FleetCluster whenever it is read or written, before it is acted on. See Recall.
+	Remember func(*v1alpha1.FleetCluster)
 	// CAFile verifies chart repositories.
 	CAFile string
 	// Audit takes a JSON line for each event of a plan.

@@ -125,7 +125,7 @@ func (w *Worker) reach(ctx context.Context, cluster *v1alpha1.FleetCluster) (Acc
 
 // equip adds what planning and running take, beyond the cluster.
 func (w *Worker) equip(ctx context.Context, v *visit) error {
-	logins, err := Logins(ctx, v.site.Client, cmp.Or(v.Account, accountOfToken(v.Config.BearerToken)))
+	logins, err := Logins(ctx, v.site.Client, cmp.Or(v.Account, kube.ClaimsOf(v.Config.BearerToken).Account))
 	if err != nil {
 		return err
 	}

@@ -43,6 +43,7 @@ func TestTheController(t *testing.T) {
 		{"what an agent may do", (*rig).agentRights},
 		{"the hub", (*rig).hubDecides},
 		{"discovery", (*rig).releasesAreDiscovered},
+		{"an agent", (*rig).agentWorks},
 		{"its own upgrade", (*rig).ownUpgrade},
 		{"without the policy", (*rig).withoutThePolicy},
 	} {
@@ -60,6 +61,9 @@ helm template stile ./stile -n stile-system --set metrics.serviceMonitor=true,me
 kubectl apply --server-side --field-manager helm --force-conflicts --dry-run=server -f other.yaml`),
 		"prometheusrule.monitoring.coreos.com/stile", "servicemonitor.monitoring.coreos.com/stile")
 	r.expectRefusal("helm template stile ./stile --set acounts=x", "acounts")
+	r.expectRefusal("stile controller --agent-cluster a", "--account stile-system/upgrader")
+	r.expectRefusal("stile controller --agent-cluster a --account stile-system/upgrader --trusted-repository example.org",
+		"number 1 is no plain http, https or oci address")
 }
 
 // app writes two versions of a chart that differ in an image, and installs the first as a release.

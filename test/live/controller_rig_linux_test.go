@@ -40,6 +40,8 @@ type pods struct {
 	service  net.Listener
 	mutex    sync.Mutex
 	replicas []*replica
+	// arguments are those that the next replica starts with.
+	arguments atomic.Pointer[[]string]
 }
 
 type replica struct {
@@ -102,10 +104,15 @@ spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}`)
 	r.await("what is written to need no vouching", func() bool { return time.Since(installed) > 6*time.Second })
 }
 
-// startReplicas keeps so many running until the test ends, as a kubelet would, and waits until they are ready.
-func (r *rig) startReplicas(count int) {
+func (r *rig) takeArguments() {
 	var chart appsv1.Deployment
 	r.must(r.api.Get(r.Context(), client.ObjectKey{Namespace: ownapi.Namespace, Name: "stile"}, &chart))
+	r.arguments.Store(&chart.Spec.Template.Spec.Containers[0].Args)
+}
+
+// startReplicas keeps so many running until the test ends, as a kubelet would, and waits until they are ready.
+func (r *rig) startReplicas(count int) {
+	r.takeArguments()
 	kubeconfig, err := r.box.KubeconfigForServiceAccount(r.Context(), ownapi.Namespace, "stile")
 	r.must(err)
 	log, err := os.OpenFile(filepath.Join(r.dir, "controller.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
@@ -118,7 +125,7 @@ func (r *rig) startReplicas(count int) {
 	for range count {
 		running.Go(func() {
 			for ; r.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
-				r.runReplica(chart.Spec.Template.Spec.Containers[0].Args, kubeconfig, log)
+				r.runReplica(*r.arguments.Load(), kubeconfig, log)
 			}
 		})
 	}
