@@ -19,7 +19,7 @@ func digestOf(parts []any) string {
 // digestOfPlan identifies what a plan does and what was found. It leaves out what differs while the cluster stays the
 // same: estimates, the plan's name, and sentences that count pods or objects. A plan holds no secret value.
 func digestOfPlan(planned planning.Planned) string {
-	parts := []any{planned.Plan.Spec.ClusterID, planned.Plan.Spec.Target}
+	parts := []any{planned.Plan.Spec.ClusterID, planned.Plan.Spec.Target, planned.Report.Incomplete}
 	for _, step := range planned.Plan.Spec.Steps {
 		parts = append(parts, []any{step.ID, step.Joined, step.Reversible, essenceOf(step.Action)})
 	}
