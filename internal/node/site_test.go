@@ -281,10 +281,10 @@ func selecting(app string) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}
 }
 
-// deploy runs an app on a pool, and waits until it is ready.
-func (s *site) deploy(app, pool string, replicas int32, tolerations ...corev1.Toleration) {
+// deploy runs an app on the pool a, and waits until it is ready.
+func (s *site) deploy(app string, replicas int32, tolerations ...corev1.Toleration) {
 	set := &appsv1.ReplicaSet{ObjectMeta: s.named(app), Spec: appsv1.ReplicaSetSpec{
-		Replicas: &replicas, Selector: selecting(app), Template: s.podTemplate(app, pool),
+		Replicas: &replicas, Selector: selecting(app), Template: s.podTemplate(app, "a"),
 	}}
 	set.Spec.Template.Spec.Tolerations = tolerations
 	s.create(set)

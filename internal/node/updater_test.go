@@ -27,8 +27,8 @@ var (
 
 func doNothing(context.Context, string) error { return nil }
 
-func (s *site) editGroup(name, spec string) {
-	s.patch(nodetest.Group(name, external), `{"spec":`+spec+`}`)
+func (s *site) editGroup(spec string) {
+	s.patch(nodetest.Group("a", external), `{"spec":`+spec+`}`)
 }
 
 func (s *site) jobs() []batchv1.Job {
@@ -40,7 +40,7 @@ func (s *site) jobs() []batchv1.Job {
 func TestBudgetsAndMaxUnavailableHoldThroughout(t *testing.T) {
 	s := newSite(t)
 	s.pool("a", 5, 2, byJob)
-	s.deploy("web", "a", 6)
+	s.deploy("web", 6)
 	s.budget("web", "web", 5)
 	fewest := s.fewestReady("web")
 	s.plan()
@@ -58,7 +58,7 @@ func TestBudgetsAndMaxUnavailableHoldThroughout(t *testing.T) {
 func TestWhatHoldsUpADrainIsNamedBeforehandAndMeanwhile(t *testing.T) {
 	s := newSite(t)
 	s.pool("a", 1, 1, external)
-	s.deploy("db", "a", 1)
+	s.deploy("db", 1)
 	strict, second := s.budget("strict", "db", 1), s.budget("second", "db", 0)
 	bare := &corev1.Pod{ObjectMeta: s.named("bare"), Spec: s.podTemplate("", "a").Spec}
 	bare.Spec.NodeName = "a-1"
@@ -74,9 +74,9 @@ func TestWhatHoldsUpADrainIsNamedBeforehandAndMeanwhile(t *testing.T) {
 		}
 	}
 	s.rests("/bare has no controller")
-	s.editGroup("a", `{"drain":{"evictUnmanagedPods":true}}`)
+	s.editGroup(`{"drain":{"evictUnmanagedPods":true}}`)
 	s.rests("/bare has an emptyDir")
-	s.editGroup("a", `{"drain":{"deleteEmptyDirData":true}}`)
+	s.editGroup(`{"drain":{"deleteEmptyDirData":true}}`)
 	s.rests("/db-", "several PodDisruptionBudgets: second, strict")
 	s.must(s.client.Delete(t.Context(), second))
 	s.rests("on a-1, pod "+s.namespace+"/db-", "budget strict needs 1 healthy pods")
@@ -99,7 +99,7 @@ func TestAPodThatNeverEndsIsWaitedForAsLongAsTheGroupSays(t *testing.T) {
 	s.create(pod)
 	s.plan()
 	s.until("waiting for the end of " + s.namespace + "/slow")
-	s.editGroup("a", `{"drain":{"terminatingTimeout":"0s"}}`)
+	s.editGroup(`{"drain":{"terminatingTimeout":"0s"}}`)
 	s.finish()
 	s.patch(pod, `{"metadata":{"finalizers":null}}`)
 }
@@ -113,7 +113,7 @@ func TestANodeThatNeverReturnsStopsItsGroup(t *testing.T) {
 	if s.outcome.Waiting {
 		t.Error("a plan can be aborted while a node is expected back")
 	}
-	s.editGroup("a", `{"maxUnavailable":3,"returnTimeout":"1ms"}`)
+	s.editGroup(`{"maxUnavailable":3,"returnTimeout":"1ms"}`)
 	s.rests("no more are begun", "a-1 has not come back")
 	s.cleanUp()
 	s.expect("a-1!* a-2 a-3")
@@ -122,7 +122,7 @@ func TestANodeThatNeverReturnsStopsItsGroup(t *testing.T) {
 	}
 
 	// The next plan knows whose cordon that is.
-	s.editGroup("a", `{"maxUnavailable":1,"returnTimeout":null}`)
+	s.editGroup(`{"maxUnavailable":1,"returnTimeout":null}`)
 	s.OnUpdate(s.Upgrade)
 	s.plan()
 	s.rests("out of service, where 1 may be: a-1")
@@ -155,7 +155,7 @@ func TestAFailedJobStopsItsGroupUntilItIsDeleted(t *testing.T) {
 	if times := s.Updates()["a-1"]; times != 1 {
 		t.Errorf("a-1 has had %d Jobs", times)
 	}
-	s.editGroup("a", `{"drain":{"evictUnmanagedPods":true}}`)
+	s.editGroup(`{"drain":{"evictUnmanagedPods":true}}`)
 	s.finish()
 	s.expect("a-1+ a-2+")
 }
@@ -166,9 +166,9 @@ func TestANodeThatIsHandedOverFollowsAChangeOfUpdater(t *testing.T) {
 	s.OnUpdate(doNothing)
 	s.plan()
 	s.rests("waits for the external updater")
-	s.editGroup("a", `{"updater":{"job":`+string(byJob.Updater.Job.Raw)+`}}`)
+	s.editGroup(`{"updater":{"job":`+string(byJob.Updater.Job.Raw)+`}}`)
 	s.until("a-1 is not at 1.34 after its Job")
-	s.editGroup("a", `{"updater":null}`)
+	s.editGroup(`{"updater":null}`)
 	s.must(s.client.Delete(t.Context(), &s.jobs()[0], client.PropagationPolicy(metav1.DeletePropagationBackground)))
 	s.rests("waits for the external updater")
 }
@@ -191,17 +191,17 @@ func TestANodeWhoseJobWentWithItsPlanStaysCordoned(t *testing.T) {
 func TestPodsThatComeBackToACordonedNodeKeepTheirBudget(t *testing.T) {
 	s := newSite(t)
 	s.pool("a", 1, 1, byJob)
-	s.deploy("web", "a", 2, corev1.Toleration{Operator: corev1.TolerationOpExists})
+	s.deploy("web", 2, corev1.Toleration{Operator: corev1.TolerationOpExists})
 	budget := s.budget("web", "web", 1)
 	if named := strings.Join(s.plan()[0].Description, "\n"); !strings.Contains(named, "tolerates the cordon") {
 		t.Errorf("the plan begins with %s", named)
 	}
 	s.rests("tolerate the cordon came back: "+s.namespace+"/web-", "budget web can spare 1")
-	s.editGroup("a", `{"maxUnavailable":2}`)
+	s.editGroup(`{"maxUnavailable":2}`)
 	s.patch(budget, `{"spec":{"minAvailable":0}}`)
 	s.rests("budget web is safe only with a maxUnavailable of 1")
 	s.expect("a-1!*")
-	s.editGroup("a", `{"maxUnavailable":1}`)
+	s.editGroup(`{"maxUnavailable":1}`)
 	s.finish()
 	s.expect("a-1+")
 }
@@ -237,7 +237,7 @@ func TestAJobThatNeverGetsAPodDoesNotKeepItsNodeCordoned(t *testing.T) {
 	s.plan()
 	s.job.Plan.Spec.ServiceAccountName = "missing"
 	s.until("a-1 runs Job update-a-1-")
-	s.editGroup("a", `{"returnTimeout":"1ms"}`)
+	s.editGroup(`{"returnTimeout":"1ms"}`)
 	s.cleanUp()
 	s.expect("a-1")
 	if jobs := s.jobs(); len(jobs) > 0 {
@@ -299,7 +299,7 @@ func TestEveryPassCanBeAnotherProcesses(t *testing.T) {
 	s.AddPool(v1alpha1.ControlPlaneGroup, 2, nil)
 	s.create(nodetest.Group(v1alpha1.ControlPlaneGroup, byJob))
 	s.pool("a", 3, 2, external)
-	s.deploy("web", "a", 2)
+	s.deploy("web", 2)
 	s.patch(nodeNamed("a-2"), `{"spec":{"unschedulable":true}}`)
 	for _, step := range s.plan() {
 		s.start(step)
@@ -346,7 +346,7 @@ func TestARemovedNodeIsUnavailableUntilItIsReplaced(t *testing.T) {
 		t.Errorf("the checkpoint was written %d times", s.saves)
 	}
 
-	s.editGroup("a", `{"maxUnavailable":3,"returnTimeout":"1ms"}`)
+	s.editGroup(`{"maxUnavailable":3,"returnTimeout":"1ms"}`)
 	s.rests("no more are begun", "a-2 was removed, and no Ready node")
 	s.takeOver()
 	s.rests("no more are begun", "a-2 was removed, and no Ready node")

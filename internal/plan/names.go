@@ -38,9 +38,9 @@ func validName(text string, most int) string {
 
 func fingerprint(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
 
-func clip(text string, most int) string {
-	if len(text) > most {
-		return strings.ToValidUTF8(text[:most], "")
+func clip(text string) string {
+	if len(text) > maxLabel {
+		return strings.ToValidUTF8(text[:maxLabel], "")
 	}
 	return text
 }

@@ -129,8 +129,8 @@ func newPlan(name, namespace string, spec v1alpha1.UpdatePlanSpec) *v1alpha1.Upd
 func (p *planner) heading() v1alpha1.UpdatePlanSpec {
 	source, target := p.sideNames()
 	spec := v1alpha1.UpdatePlanSpec{
-		Cluster: clip(cmp.Or(p.Options.Cluster, "cluster"), maxLabel), ClusterID: p.ClusterID,
-		Source: clip(cmp.Or(p.Source, source), maxLabel), Target: clip(cmp.Or(p.Options.Target, target), maxLabel),
+		Cluster: clip(cmp.Or(p.Options.Cluster, "cluster")), ClusterID: p.ClusterID,
+		Source: clip(cmp.Or(p.Source, source)), Target: clip(cmp.Or(p.Options.Target, target)),
 		ServiceAccountName: p.ServiceAccount, Settle: metav1.Duration{Duration: p.Settle},
 		Windows: p.Windows, BlockingOperations: p.BlockingOperations,
 		Conduct: v1alpha1.ConductPolicy{OnViolation: p.OnViolation},

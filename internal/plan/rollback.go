@@ -46,7 +46,7 @@ func WayBack(p *v1alpha1.UpdatePlan) (*v1alpha1.UpdatePlan, error) {
 			last := &steps[len(steps)-1]
 			last.Constraints = append(last.Constraints,
 				fmt.Sprintf("The way back ends here: the step %s cannot be undone, so it and those before it stay.", step.ID))
-			r.Spec.Source = clip("after-"+step.ID, maxLabel)
+			r.Spec.Source = clip("after-" + step.ID)
 			break
 		}
 		steps = append(steps, r.undo(i)...)
