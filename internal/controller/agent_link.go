@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +23,8 @@ type link struct {
 	key   client.ObjectKey
 	hub   client.Client
 	cache cache.Cache
+	// hasReleases says that the cache has once been filled.
+	hasReleases func() bool
 	// worker is woken by each change.
 	worker atomic.Pointer[member.Worker]
 }
@@ -60,6 +61,9 @@ func newLink(ctx context.Context, config *rest.Config, key client.ObjectKey) (l 
 		if err != nil {
 			return nil, err
 		}
+		if kind != own {
+			l.hasReleases = informer.HasSynced
+		}
 	}
 	return l, nil
 }
@@ -70,12 +74,16 @@ func (l *link) wake(any) {
 	}
 }
 
-// releases fails until the hub has once answered.
+// releases asks the hub itself until the cache is filled, which may be a minute after a hub is back.
 func (l *link) releases(ctx context.Context) ([]v1alpha1.PlatformRelease, error) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
+	var from client.Reader = l.hub
+	if l.hasReleases() {
+		from = l.cache
+	}
 	var list v1alpha1.PlatformReleaseList
-	if err := l.cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+	if err := from.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("reading the hub's releases: %w", err)
 	}
 	return list.Items, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -83,6 +84,16 @@ func (r *rig) hubDecides() {
 
 	r.run(`kubectl patch fleet all --type merge -p '{"spec":{"paused":true}}'`)
 	r.awaitGoAheads()
+
+	// A server's error does not tell whether the go-ahead is stored, so it is given again only once that one cannot be.
+	var fenced atomic.Bool
+	r.intercept(func(w write) {
+		if w.Name == "b" && bytes.Contains(w.Object, []byte("was not answered")) {
+			fenced.Store(true)
+		} else if !fenced.Load() && bytes.Contains(w.Object, []byte(`"Proceed"`)) {
+			w.Fail()
+		}
+	})
 	r.run(`kubectl patch fleet all --type merge -p '{"spec":{"paused":false}}'`)
 	r.awaitGoAheads("b")
 	r.reportAs("b", func(status *v1alpha1.FleetClusterStatus) {

@@ -20,6 +20,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	auditv1 "k8s.io/apiserver/pkg/apis/audit/v1"
 	"k8s.io/client-go/kubernetes"
@@ -42,8 +43,9 @@ func (r *rig) poolAt(version string) *nodes.Pool {
 // A write is a request of the controller's, in its own name or its account's.
 type write struct {
 	User, Verb, Group, Resource, Subresource, Name string
-	// Object is known only in admission.
+	// Object is known only in admission, and only there can Fail have the API server answer with an error of its own.
 	Object []byte
+	Fail   func()
 }
 
 // requests returns all that the controller has asked the API server so far.
@@ -99,13 +101,15 @@ func (r *rig) intercept(see func(write)) {
 		var review admissionv1.AdmissionReview
 		_ = json.NewDecoder(request.Body).Decode(&review) // the API server has written it
 		asked := review.Request
+		answer := &admissionv1.AdmissionResponse{UID: asked.UID, Allowed: true}
 		if announce(); asked.DryRun == nil || !*asked.DryRun {
 			see(write{
 				User: asked.UserInfo.Username, Verb: strings.ToLower(string(asked.Operation)), Name: asked.Name,
 				Resource: asked.Resource.Resource, Subresource: asked.SubResource, Object: asked.Object.Raw,
+				Fail: func() { answer.Allowed, answer.Result = false, &metav1.Status{Code: http.StatusInternalServerError} },
 			})
 		}
-		review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: asked.UID, Allowed: true}
+		review.Request, review.Response = nil, answer
 		_ = json.NewEncoder(w).Encode(review) // the API server may have given up
 	}))
 	bundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
