@@ -33,6 +33,7 @@ runs stile controller. These commands read and edit those objects.`,
 	cmd.AddCommand(
 		newFleetStatus(),
 		newFleetWhy(),
+		newFleetCheck(),
 		newFleetSimulate(),
 		newFleetPin(),
 		newFleetUnpin(),
@@ -43,6 +44,8 @@ runs stile controller. These commands read and edit those objects.`,
 		newFleetExpedite(),
 		newFleetPause(),
 		newFleetResume(),
+		newFleetJoin(),
+		newFleetImport(),
 	)
 	return cmd
 }

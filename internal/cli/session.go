@@ -104,6 +104,10 @@ func (s *session) readWith(ctx context.Context, reader *inventory.Reader, word s
 func (s *session) close() {
 	s.status.show("")
 	s.checker.Renderer.Close()
+	s.closeSources()
+}
+
+func (s *session) closeSources() {
 	for _, source := range s.sources {
 		source.Close()
 	}

@@ -72,6 +72,8 @@ type Reader struct {
 	Namespace  string
 	Repository repository.Options
 	Recipe     RecipeOptions
+	// OnAbsent, if set, is told of a new pin for a component that is not there, which is then no error.
+	OnAbsent func(name string)
 }
 
 // Read reads what a word of --from, --to or list names.

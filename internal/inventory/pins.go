@@ -60,6 +60,10 @@ func (r *Reader) Repin(ctx context.Context, from *Source, pins []NewPin) (to *So
 			continue
 		}
 		places, err := find(from.Components, pin.Name)
+		if err != nil && r.OnAbsent != nil {
+			r.OnAbsent(pin.Name)
+			continue
+		}
 		for _, i := range places {
 			if err == nil {
 				to.Components[i], err = r.repin(ctx, &from.Components[i], pin)
@@ -146,6 +150,9 @@ func Replace(c component.Component, source *Source) component.Component {
 	return c
 }
 
+// ErrAbsent says that a source lacks the component that a new pin is for.
+var ErrAbsent = errors.New("no release or chart is called")
+
 // find returns the places of the components of a name, which is a release's or else a chart's.
 func find(components []component.Component, name string) (places []int, err error) {
 	var names []string
@@ -164,9 +171,9 @@ func find(components []component.Component, name string) (places []int, err erro
 	}
 	slices.Sort(names)
 	if names = slices.Compact(names); len(names) == 0 || len(names) > 12 {
-		return nil, fmt.Errorf("no release or chart is called %s; stile list shows what there is", name)
+		return nil, fmt.Errorf("%w %s; stile list shows what there is", ErrAbsent, name)
 	}
-	return nil, fmt.Errorf("no release or chart is called %s; the releases are: %s", name, strings.Join(names, ", "))
+	return nil, fmt.Errorf("%w %s; the releases are: %s", ErrAbsent, name, strings.Join(names, ", "))
 }
 
 // ReplaceIn returns an inventory in which a single source stands for the component of a name, or else of its chart.

@@ -76,11 +76,7 @@ func (s *Sight) unread() string {
 // Draft plans a release with the cluster's own settings, and stores nothing. Of the options it takes the plan's name,
 // namespace, source and account, the estimates, and windows for a cluster that has none.
 func (s *Sight) Draft(ctx context.Context, release *v1alpha1.PlatformRelease, given plan.Options) (planning.Planned, error) {
-	records, err := Records(*release)
-	if err != nil {
-		return planning.Planned{}, err
-	}
-	target, err := targetOf(release, s.installed, records)
+	checker, request, err := s.question(release)
 	if err != nil {
 		return planning.Planned{}, err
 	}
@@ -98,11 +94,7 @@ func (s *Sight) Draft(ctx context.Context, release *v1alpha1.PlatformRelease, gi
 		options.Checkout, options.Repository, options.Via = s.Site.Checkout, pin.Reading(s.Site.Means), v1alpha1.ViaCommit
 		options.Cluster = cmp.Or(s.spec.Git.Cluster, s.name)
 	}
-	checker := &check.Checker{Charts: s.Site.Charts, Renderer: s.Site.Renderer, Records: records}
-	planned, err := planning.Make(ctx, checker, check.Request{
-		From: s.installed, To: target, Whole: true,
-		Target: func(context.Context, string) (check.Target, error) { return s.target, nil },
-	}, options)
+	planned, err := planning.Make(ctx, checker, request, options)
 	if err == nil {
 		planned.Plan.Spec.Cluster, planned.Plan.Spec.Conduct = s.name, *settings.Conduct.DeepCopy()
 	}
