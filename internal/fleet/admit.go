@@ -12,6 +12,17 @@ import (
 type Facts struct {
 	record.Environment
 	Served map[v1alpha1.ServedCRD]bool
+	// judged holds the answers that other clusters have had. It may be nil.
+	judged map[question]string
+}
+
+// A question is one line of a release's compatibility, with the facts that bear on it.
+type question struct {
+	version, field string
+	index          int
+	have           string
+	// known says that a companion is installed, and complete that no other can be.
+	known, complete bool
 }
 
 // FactsOf returns those that a cluster has reported.
@@ -37,19 +48,29 @@ func Unmet(release v1alpha1.PlatformReleaseSpec, facts Facts) *v1alpha1.PassedOv
 		return &v1alpha1.PassedOver{Version: version, Field: "compatibility." + field, Message: message}
 	}
 	if needs.Kubernetes != "" {
-		var line record.Requirement
-		err := line.Kubernetes.UnmarshalText([]byte(needs.Kubernetes))
-		if message := facts.fail(version, line, err); message != "" {
-			return failed("kubernetes", message)
+		asked := question{version: version, field: "kubernetes", have: facts.KubeVersion}
+		if message := facts.answer(asked, func(line *record.Requirement) error {
+			return line.Kubernetes.UnmarshalText([]byte(needs.Kubernetes))
+		}); message != "" {
+			return failed(asked.field, message)
 		}
 	}
-	if message := facts.fail(version, record.Requirement{Distributions: needs.Distributions}, nil); message != "" {
-		return failed("distributions", message)
+	if len(needs.Distributions) > 0 {
+		asked := question{version: version, field: "distributions", have: facts.Distribution}
+		if message := facts.answer(asked, func(line *record.Requirement) error {
+			line.Distributions = needs.Distributions
+			return nil
+		}); message != "" {
+			return failed(asked.field, message)
+		}
 	}
 	for i, c := range needs.Companions {
-		line := record.Requirement{Companions: []record.Companion{{Component: c.Component, Optional: c.Optional}}}
-		err := line.Companions[0].AtLeast.UnmarshalText([]byte(c.AtLeast))
-		if message := facts.fail(version, line, err); message != "" {
+		asked := question{version: version, field: "companions", index: i, complete: facts.Complete}
+		asked.have, asked.known = facts.Versions[c.Component]
+		if message := facts.answer(asked, func(line *record.Requirement) error {
+			line.Companions = []record.Companion{{Component: c.Component, Optional: c.Optional}}
+			return line.Companions[0].AtLeast.UnmarshalText([]byte(c.AtLeast))
+		}); message != "" {
 			return failed(fmt.Sprintf("companions[%d]", i), message)
 		}
 	}
@@ -60,6 +81,19 @@ func Unmet(release v1alpha1.PlatformReleaseSpec, facts Facts) *v1alpha1.PassedOv
 		}
 	}
 	return nil
+}
+
+// answer reads and judges a line only where that has not been done for the same facts.
+func (f Facts) answer(asked question, read func(*record.Requirement) error) string {
+	message, known := f.judged[asked]
+	if !known {
+		var line record.Requirement
+		err := read(&line)
+		if message = f.fail(asked.version, line, err); f.judged != nil {
+			f.judged[asked] = message
+		}
+	}
+	return message
 }
 
 // fail judges one line as a record's requirement is judged, and returns "" if it holds.

@@ -67,7 +67,7 @@ func (f *fleetRun) keepTime(r *rollout, w *wave) (troubled []*member) {
 	ends := s.HealthySince.Add(w.BurnIn.Duration + time.Second - 1).Truncate(time.Second)
 	expedite := r.approval(v1alpha1.ExpediteApproval, w.Name)
 	cutShort := expedite != nil && f.now.Before(ends)
-	if cutShort {
+	if expedite != nil {
 		ends = s.HealthySince.Time
 	}
 	s.BurnInEnds = new(metav1.NewTime(ends))

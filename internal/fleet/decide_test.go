@@ -190,3 +190,27 @@ func TestWindowsAndPauses(t *testing.T) {
 	h.expect("a=Waiting/Paused")
 	h.expectOrder("a", v1alpha1.Wait, "1.1.0")
 }
+
+func TestAnExpeditedRollCallChangesNothingWhileItWaits(t *testing.T) {
+	h := newHub(t, twoWaves, "a/first b/second", "1.0.0 1.1.0")
+	h.cluster("a").Spec.Mode = v1alpha1.Push
+	h.take("a")
+	h.mute["a"] = true
+	h.approve(v1alpha1.Approval{Type: v1alpha1.ExpediteApproval, Version: "1.1.0"})
+	h.after(time.Minute)
+	serial := h.cluster("a").Status.Assignment.Serial
+	if h.after(2 * burnIn); h.cluster("a").Status.Assignment.Serial != serial {
+		t.Error("a is asked again once the burn-in's own time is up")
+	}
+}
+
+func TestAGoAheadIsDecidedAgainWhenItsWindowCloses(t *testing.T) {
+	h := newHub(t, `waves: [{name: first, windows: [{start: "11:00", end: "18:00"}]}]`, "a/first", "1.1.0")
+	h.cluster("a").Spec.Mode = v1alpha1.Push
+	h.cluster("a").Spec.Plans.Windows = []v1alpha1.Window{{Start: "22:00", End: "16:00", TimeZone: "Europe/Berlin"}}
+	if h.expect("a=Updating"); !h.decision.Again.Equal(h.now.Add(3 * time.Hour)) {
+		t.Errorf("it is due again at %v", h.decision.Again)
+	}
+	h.after(3 * time.Hour)
+	h.expect("a=Waiting/Window")
+}

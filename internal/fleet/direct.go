@@ -50,9 +50,11 @@ func (m *member) choose() bool {
 	}
 	m.target = m.candidates[max(0, slices.IndexFunc(m.candidates, func(r *release) bool { return m.gate(r).open() }))]
 	m.AvailableVersion = m.target.version
-	m.PassedOver = slices.DeleteFunc(m.PassedOver, func(p v1alpha1.PassedOver) bool {
+	if older := slices.IndexFunc(m.PassedOver, func(p v1alpha1.PassedOver) bool {
 		return m.fleet.shelf.find(p.Version).newer > m.target.index
-	})
+	}); older >= 0 {
+		m.PassedOver = m.PassedOver[:older:older]
+	}
 	return true
 }
 
@@ -101,15 +103,14 @@ func (f *fleetRun) rest(m *member) {
 		} else if m.Pin != "" {
 			m.State = v1alpha1.ClusterPinned
 		}
-		m.Message = Cluster{Channel: m.cluster.Spec.Channel, Pin: m.Pin, Running: status.Version}.
-			whyNone(m.PassedOver, len(f.shelf.seen(m.cluster.Spec.Channel, m.Pin)) > 0)
+		m.Message = f.shelf.whyNone(view{m.cluster.Spec.Channel, m.Pin}, status.Version, m.PassedOver)
 	}
 }
 
 // isReady reports whether a cluster lacks only a free place, and otherwise gives it its standing.
 func (f *fleetRun) isReady(m *member) bool {
 	status, version := &m.cluster.Status, m.target.version
-	_, judged := f.shelf.admit(m.target, status.Facts)
+	judged := m.profile.canJudge(m.target)
 	if judged {
 		m.next = v1alpha1.Assignment{Release: m.target.Name, Version: version, Order: v1alpha1.Wait}
 	}

@@ -19,25 +19,29 @@ func (f *fleetRun) measure() {
 	for _, m := range f.members {
 		if a := m.cluster.Status.Attempt; a != nil && a.Status == v1alpha1.Completed && a.EndedAt != nil {
 			if r := f.rolloutOf(a.Version); r != nil {
-				completed[r.release.index] = append(completed[r.release.index], m)
+				latest := completed[r.release.index]
+				if at, _ := slices.BinarySearchFunc(latest, m, latestFirst); at < attemptsMeasured {
+					completed[r.release.index] = slices.Insert(latest[:min(len(latest), attemptsMeasured-1)], at, m)
+				}
 			}
 		}
 	}
 	for i, members := range completed {
 		r := f.rollouts[i]
 		if len(members) > 0 && (r.wantedUpTo >= 0 || r.Took == nil || r.Steps != nil) {
-			slices.SortFunc(members, func(a, b *member) int {
-				if order := b.cluster.Status.Attempt.EndedAt.Compare(a.cluster.Status.Attempt.EndedAt.Time); order != 0 {
-					return order
-				}
-				return byKey(a, b)
-			})
-			r.Took, r.Steps = medians(members[:min(len(members), attemptsMeasured)])
+			r.Took, r.Steps = medians(members)
 		}
 		if r.wantedUpTo < 0 {
 			r.Steps = nil
 		}
 	}
+}
+
+func latestFirst(a, b *member) int {
+	if order := b.cluster.Status.Attempt.EndedAt.Compare(a.cluster.Status.Attempt.EndedAt.Time); order != 0 {
+		return order
+	}
+	return byKey(a, b)
 }
 
 // medians goes by the steps' own times, since a plan may also have waited for a window or a person.

@@ -25,9 +25,8 @@ type member struct {
 	wave    *wave
 	running place
 	health  health
-	// candidates are the newer releases that it sees and may admit, the newest first. held is the newest that is halted.
-	candidates []*release
-	held       *release
+	profile *profile
+	survey
 	// target is the one that it is taking, or is to take next.
 	target *release
 	// holds says that its wave waits for it.
@@ -123,21 +122,12 @@ func (d *deciding) hear(m *member) {
 	}
 }
 
-// survey sorts the releases that are newer than a cluster's own by whether it can have them.
+// survey finds what a cluster can have.
 func (d *deciding) survey(m *member) {
-	for _, r := range d.shelf.seen(m.cluster.Spec.Channel, m.Pin) {
-		if r.index >= m.running.newer {
-			break
-		}
-		switch unmet, _ := d.shelf.admit(r, m.cluster.Status.Facts); {
-		case unmet != nil && len(m.PassedOver) < mostPassedOver:
-			m.PassedOver = append(m.PassedOver, *unmet)
-		case unmet != nil:
-		case r.halted:
-			m.held = cmp.Or(m.held, r)
-		default:
-			m.candidates = append(m.candidates, r)
-		}
+	if m.running.newer > 0 {
+		m.profile = d.shelf.profileOf(m.cluster.Status.Facts)
+		m.survey = d.shelf.survey(m.profile, standpoint{view{m.cluster.Spec.Channel, m.Pin}, m.running.newer})
+		m.PassedOver = m.passedOver
 	}
 }
 

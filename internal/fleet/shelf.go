@@ -1,9 +1,7 @@
 package fleet
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 
 	"stile.dev/stile/api/v1alpha1"
 )
@@ -14,7 +12,12 @@ type shelf struct {
 	releases []*release
 	places   map[string]place
 	views    map[view][]*release
-	key      []byte
+	reasons  map[outlook]string
+	// companions are those that any release asks for.
+	companions []string
+	profiles   map[string]*profile
+	judged     map[question]string
+	key        []byte
 }
 
 type release struct {
@@ -23,8 +26,6 @@ type release struct {
 	// index is its place on the shelf.
 	index  int
 	halted bool
-	// unmet holds Unmet's answers, by the facts that they rest on.
-	unmet map[string]*v1alpha1.PassedOver
 }
 
 // A place is where a version stands among the releases.
@@ -40,8 +41,17 @@ type view struct {
 	pin     string
 }
 
+// An outlook is a view from a version.
+type outlook struct {
+	view
+	running string
+}
+
 func newShelf(releases []v1alpha1.PlatformRelease) *shelf {
-	s := &shelf{all: NewestFirst(releases), places: map[string]place{}, views: map[view][]*release{}}
+	s := &shelf{
+		all: NewestFirst(releases), places: map[string]place{}, views: map[view][]*release{},
+		reasons: map[outlook]string{}, profiles: map[string]*profile{}, judged: map[question]string{},
+	}
 	known := slices.Clone(s.all)
 	for _, r := range releases {
 		if _, valid := parseVersion(string(r.Spec.Version)); valid && r.Spec.Withdrawn {
@@ -56,8 +66,12 @@ func newShelf(releases []v1alpha1.PlatformRelease) *shelf {
 	for i := range known {
 		s.releases = append(s.releases, &release{
 			PlatformRelease: &known[i], version: string(known[i].Spec.Version), index: i,
-			unmet: map[string]*v1alpha1.PassedOver{},
 		})
+		for _, companion := range known[i].Spec.Compatibility.Companions {
+			if !slices.Contains(s.companions, companion.Component) {
+				s.companions = append(s.companions, companion.Component)
+			}
+		}
 	}
 	return s
 }
@@ -91,34 +105,16 @@ func (s *shelf) seen(channel v1alpha1.Channel, pin string) []*release {
 	return seen
 }
 
-// admit returns the line of a release that a cluster fails. judged is false while the cluster has yet to say.
-func (s *shelf) admit(r *release, facts *v1alpha1.ClusterFacts) (unmet *v1alpha1.PassedOver, judged bool) {
-	needs := &r.Spec.Compatibility
-	if facts == nil {
-		return nil, false
+// whyNone says why a cluster is offered nothing.
+func (s *shelf) whyNone(v view, running string, passedOver []v1alpha1.PassedOver) string {
+	c := Cluster{Channel: v.channel, Pin: v.pin, Running: running}
+	if len(passedOver) > 0 {
+		return c.whyNone(passedOver, true)
 	}
-	key := append(append(append(s.key[:0], facts.Kubernetes...), 0), facts.Distribution...)
-	key = strconv.AppendBool(append(key, 0), facts.Incomplete)
-	for _, companion := range needs.Companions {
-		key = append(key, 0)
-		for i := range facts.Components {
-			if c := &facts.Components[i]; c.Name == companion.Component || cmp.Or(c.Chart, c.Name) == companion.Component {
-				key = append(append(key, 1), c.Version...)
-			}
-		}
-	}
-	for _, crd := range needs.CRDs {
-		i := slices.IndexFunc(facts.CRDs, func(fact v1alpha1.CRDFact) bool { return fact.ServedCRD == crd })
-		if i < 0 {
-			return nil, false
-		}
-		key = strconv.AppendBool(key, facts.CRDs[i].Served)
-	}
-	s.key = key
-	unmet, known := r.unmet[string(key)]
+	reason, known := s.reasons[outlook{v, running}]
 	if !known {
-		unmet = Unmet(r.Spec, FactsOf(facts))
-		r.unmet[string(key)] = unmet
+		reason = c.whyNone(nil, len(s.seen(v.channel, v.pin)) > 0)
+		s.reasons[outlook{v, running}] = reason
 	}
-	return unmet, true
+	return reason
 }

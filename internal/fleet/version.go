@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -22,6 +23,11 @@ var hotfixSuffix = regexp.MustCompile(`^(.+)-hotfix\.(\d{1,9})$`)
 
 func parseVersion(text string) (v version, ok bool) {
 	v.hotfix = -1
+	// Most versions have no suffix, and are read many times faster without a pattern.
+	if plain, err := semver.StrictNewVersion(strings.TrimPrefix(text, "v")); err == nil && plain.Prerelease()+plain.Metadata() == "" {
+		v.base = plain
+		return v, true
+	}
 	if match := hotfixSuffix.FindStringSubmatch(text); match != nil {
 		text = match[1]
 		v.hotfix, _ = strconv.Atoi(match[2]) // nine digits fit

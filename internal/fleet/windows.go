@@ -3,6 +3,7 @@ package fleet
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"stile.dev/stile/api/v1alpha1"
@@ -11,8 +12,10 @@ import (
 
 // An opening is the next time at which a wave's windows and a cluster's are both open.
 type opening struct {
-	at  time.Time
-	err error
+	at time.Time
+	// closes is the next time at which any of them does.
+	closes time.Time
+	err    error
 }
 
 // isInWindow gives a cluster that is not its standing.
@@ -28,6 +31,7 @@ func (f *fleetRun) isInWindow(m *member) bool {
 	next, known := f.openings[key]
 	if !known {
 		next.at, next.err = bothOpen(m.wave.Windows, own, f.now)
+		next.closes = window.NextEnd(slices.Concat(m.wave.Windows, own), f.now)
 		f.openings[key] = next
 	}
 	switch {
@@ -38,8 +42,7 @@ func (f *fleetRun) isInWindow(m *member) bool {
 		m.Until = next.at
 		f.againAt(next.at)
 	default:
-		// A window closes on the minute.
-		f.againAt(f.now.Truncate(time.Minute).Add(time.Minute))
+		f.againAt(next.closes)
 		return true
 	}
 	return false

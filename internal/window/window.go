@@ -27,6 +27,26 @@ func NextOpen(windows []v1alpha1.Window, now time.Time) (next time.Time, err err
 	return next, nil
 }
 
+// NextEnd returns the next time after now at which a window ends, on whatever day. None that is open closes before
+// then. It is zero where no window can be read.
+func NextEnd(windows []v1alpha1.Window, now time.Time) (next time.Time) {
+	for _, w := range windows {
+		zone, zoneErr := time.LoadLocation(w.TimeZone)
+		end, endErr := time.Parse("15:04", w.End)
+		if zoneErr != nil || endErr != nil {
+			continue
+		}
+		year, month, today := now.In(zone).Date()
+		for day := today; day <= today+2; day++ {
+			if ends := time.Date(year, month, day, end.Hour(), end.Minute(), 0, 0, zone); ends.After(now) &&
+				(next.IsZero() || ends.Before(next)) {
+				next = ends
+			}
+		}
+	}
+	return next
+}
+
 func nextOpen(w v1alpha1.Window, now time.Time) (time.Time, error) {
 	zone, err := time.LoadLocation(w.TimeZone)
 	if err != nil {

@@ -74,6 +74,10 @@ func (l *ledger) noteWrite(c *v1alpha1.FleetCluster, before *v1alpha1.Attempt, a
 		}
 	}
 	if attempt != before {
+		// An abort spends nothing once the cluster has tried another release: it is then planned for from another start.
+		if before != nil && before.Status == v1alpha1.Aborted && !before.Misbehaved && before.Version != attempt.Version {
+			page.attempts[before.Version] = l.lastFailure(c, before.Version)
+		}
 		if attempt.Number <= page.attempts[attempt.Version] {
 			l.fail(c, "it makes attempt %d at %s twice", attempt.Number, attempt.Version)
 		}
@@ -90,6 +94,15 @@ func (l *ledger) noteWrite(c *v1alpha1.FleetCluster, before *v1alpha1.Attempt, a
 			l.failures = append(l.failures, failure{ref, attempt.Version, c.Spec.Wave})
 		}
 	}
+}
+
+func (l *ledger) lastFailure(c *v1alpha1.FleetCluster, version string) (number int32) {
+	for _, f := range l.failures {
+		if f.Cluster == fleet.Key(c) && f.version == version {
+			number = f.Attempt
+		}
+	}
+	return number
 }
 
 func (l *ledger) waveOf(c *v1alpha1.FleetCluster) int {

@@ -59,7 +59,7 @@ func (d dice) wave(name string) v1alpha1.Wave {
 		MinClusters: pick(d, nil, nil, new(int32(0)), new(int32(2))),
 	}
 	if d.crowd {
-		wave.BurnIn, wave.MaxConcurrent = lasting(d.grains(3)), limit("60%")
+		wave.BurnIn, wave.MaxConcurrent = lasting(d.grain), limit("40%")
 		wave.FailureBudget, wave.MaxUnhealthy = limit(pick(d, "3", "5%")), limit("1%")
 	}
 	if d.oneIn(5) {
@@ -173,11 +173,15 @@ func (t *trial) behaviour(page *page) Member {
 		return outcome
 	}
 	for d.rarely(2) || len(m.Spells) > 0 && d.oneIn(2) {
-		from := monday.Add(d.grains(d.storm))
-		m.Spells = append(m.Spells, Spell{
+		from := monday.Add(d.grains(d.storm) - d.grain)
+		spell := Spell{
 			Trouble: pick(d, Unhealthy, Unhealthy, Unreachable, Unauthenticated, CRDsMissing, Silent),
 			From:    from, To: from.Add(d.grains(pick(d, 1, d.storm/4))), Unnoticed: d.oneIn(3),
-		})
+		}
+		if spell.Trouble == Silent && d.oneIn(2) {
+			spell.To = spell.To.Add(2 * t.fleet.Spec.AgentTimeout.Duration)
+		}
+		m.Spells = append(m.Spells, spell)
 	}
 	return m
 }

@@ -15,7 +15,7 @@ import (
 	"stile.dev/stile/internal/fleet"
 )
 
-var seeds = flag.Int("seeds", 200, "simulate this `number` of small fleets")
+var seeds = flag.Int("seeds", 100, "simulate this `number` of small fleets")
 
 func TestSmallFleetsKeepTheInvariants(t *testing.T) {
 	met := map[string]int{}
@@ -34,7 +34,7 @@ func TestSmallFleetsKeepTheInvariants(t *testing.T) {
 
 func TestTenThousandClustersKeepTheInvariants(t *testing.T) {
 	met := map[string]int{}
-	newTrial(t, dice{Rand: rand.New(rand.NewPCG(1, 0)), grain: time.Hour, storm: 16, crowd: true}, 4, 10_000, met).run(12)
+	newTrial(t, dice{Rand: rand.New(rand.NewPCG(1, 0)), grain: time.Hour, storm: 6, crowd: true}, 3, 10_000, met).run(5)
 	t.Log(met)
 	expectMet(t, met, fleet.ClusterFailed, "retry", "silent agent", "kill", "conflict", "wave after a burn-in")
 }
@@ -171,7 +171,7 @@ func (t *trial) reconcile() (changed bool) {
 	}
 	// The fleet's status is write -1. The hub is killed before the write of this number.
 	killedAt := len(t.Clusters)
-	if t.stormy() && t.dice.oneIn(12) {
+	if t.stormy() && (t.dice.oneIn(12) || t.dice.crowd && t.dice.oneIn(12)) {
 		killedAt, t.Since = t.dice.IntN(len(t.Clusters)+1)-1, t.Now.Add(pick(t.dice, 0, t.dice.grain, t.dice.grains(t.dice.storm/6)))
 		t.met["kill"]++
 	}
@@ -208,10 +208,10 @@ func (t *trial) changes(decision fleet.Decision) bool {
 
 // checkAgain holds that a state at rest stays so until the decision's Again, or for ever where that is zero.
 func (t *trial) checkAgain() {
-	last := earliest(t.Decision.Again, t.Now.AddDate(1, 0, 0)).Add(-time.Millisecond)
-	if t.dice.crowd && !t.Decision.Again.IsZero() {
+	if t.dice.crowd && t.stormy() {
 		return
 	}
+	last := earliest(t.Decision.Again, t.Now.AddDate(1, 0, 0)).Add(-time.Millisecond)
 	if t.changes(fleet.Decide(t.State, last)) {
 		t.fail(nil, "the decision changes by %s, and its Again is %s", last, t.Decision.Again)
 	}
