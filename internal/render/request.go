@@ -65,7 +65,8 @@ func (r *Renderer) newSide(request Request) (s side, err error) {
 	if r.visit != "" {
 		s.commons = r.commons
 	}
-	if c.Release != nil {
+	// Clusters differ in how often they were upgraded, which few charts care about.
+	if c.Release != nil && (r.visit == "" || mayReadRevision(request)) {
 		s.job.Revision = max(c.Release.Revision, 1)
 	}
 	if request.IsUpgrade {

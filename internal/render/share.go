@@ -1,14 +1,17 @@
 package render
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/gob"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
 
+	"stile.dev/stile/internal/chart"
 	"stile.dev/stile/internal/once"
 	"stile.dev/stile/internal/render/worker"
 )
@@ -82,6 +85,18 @@ func share[V any](
 		result, _, err = work()
 	}
 	return result, false, err
+}
+
+// mayReadRevision reports whether a chart, or a template in the values, names the revision or takes .Release as a whole.
+func mayReadRevision(request Request) bool {
+	values, err := json.Marshal(request.Component.Values)
+	return err != nil || namesRevision(values) ||
+		slices.ContainsFunc(request.Chart.Files(), func(file chart.File) bool { return namesRevision(file.Data) })
+}
+
+func namesRevision(text []byte) bool {
+	count := func(word string) int { return bytes.Count(text, []byte(word)) }
+	return count("{{") > 0 && count(".Revision")+count(`"Revision`)+count(".Release")-count(".Release.") > 0
 }
 
 // probe asks about a side's values.

@@ -38,3 +38,29 @@ func TestVisitsShareOnlyWhatLooksNothingUp(t *testing.T) {
 		t.Errorf("%d renders were done and %d shared", done, spared)
 	}
 }
+
+func TestARevisionPartsOnlyTheRendersThatReadIt(t *testing.T) {
+	renderer := New()
+	defer renderer.Close()
+	for _, c := range []struct {
+		template, values string
+		renders          uint64
+	}{
+		{"{{ .Release.Name }}", "", 1},
+		{"{{ .Release.Revision }}", "", 2},
+		{"{{ toJson .Release | quote }}", "", 2},
+		{"{{ tpl .Values.word . }}", "word: '{{ .Release.Revision }}'", 2},
+	} {
+		before, _ := renderer.Counts()
+		for _, revision := range []int{3, 7} {
+			r := request(t, kiln("", "seen: "+c.template), c.values)
+			r.Component.Release = &component.Release{Revision: revision}
+			if _, err := renderer.Visit().Render(t.Context(), r); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if after, _ := renderer.Counts(); after-before != c.renders {
+			t.Errorf("%s was rendered %d times", c.template, after-before)
+		}
+	}
+}
