@@ -117,7 +117,8 @@ func (j *Joining) addAccount(ctx context.Context, who rbacv1.Subject, binding, r
 		return cmp.Or(err, fmt.Errorf("the cluster has no ClusterRole %s", role))
 	}
 	namespace, err := j.member.missingNamespace(ctx, who.Namespace)
-	j.inMember = slices.Concat(j.inMember, namespace, []client.Object{serviceAccount(who), clusterBinding(binding, role, who)})
+	// The binding comes first, or a run that was cut off would leave an account that looks made by hand.
+	j.inMember = slices.Concat(j.inMember, namespace, []client.Object{clusterBinding(binding, role, who), serviceAccount(who)})
 	rights := "the ClusterRole " + role
 	if role == "cluster-admin" {
 		rights += ": every right in the cluster"

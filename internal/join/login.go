@@ -61,7 +61,7 @@ func (l *login) locate(ctx context.Context, server string, stored []byte) (notes
 		return nil, fmt.Errorf("%w; give the address with %s", err, l.flag)
 	}
 	if address, _ := url.Parse(l.cluster.Server); server == "" && kube.IsLoopback(address.Hostname()) { // it was just parsed
-		notes = append(notes, fmt.Sprintf("A pod cannot reach %s. Give another address with %s.", l.cluster.Server, l.flag))
+		notes = append(notes, fmt.Sprintf("A pod cannot reach %s. Give another address with stile fleet join %s.", l.cluster.Server, l.flag))
 	}
 	if l.cluster.InsecureSkipTLSVerify {
 		notes = append(notes, fmt.Sprintf("As in your context, the certificate of %s is not verified.", l.cluster.Server))

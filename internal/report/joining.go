@@ -18,7 +18,8 @@ func Joined(w io.Writer, cluster *v1alpha1.FleetCluster, again bool, notes []str
 	if again {
 		did = "has joined again"
 	}
-	p.wrap("", 0, fmt.Sprintf("%s %s: fleet %s, wave %s, channel %s, mode %s.", cluster.Name, did, spec.Fleet, spec.Wave, spec.Channel, spec.Mode))
+	p.wrap("", 0, fmt.Sprintf("%s %s: fleet %s, wave %s, channel %s, mode %s.",
+		cluster.Name, did, spec.Fleet, spec.Wave, spec.Channel, spec.Mode))
 	for _, note := range append([]string{"Its namespace on the hub is " + cluster.Namespace + "."}, notes...) {
 		p.wrap("- ", 2, note)
 	}

@@ -150,6 +150,15 @@ func (p *pair) joinsByPush() {
 		p.Error("the token is not renewed, or the address is not kept")
 	}
 	p.may("--kubeconfig login", map[string]bool{"delete nodes": true})
+
+	// This cluster runs no controller, so the test fills in the Secret of a token that lasts.
+	p.says(`stile fleet join member --expires 0 &
+k="kubectl --context member -n stile-system"
+until $k get secret stile-hub-token; do kill -0 $!; sleep 0.1; done
+$k patch secret stile-hub-token -p '{"stringData": {"token": "'$($k create token stile-hub)'"}}'
+wait $!`, "does not expire")
+	p.says("stile fleet join member", "does not expire")
+	p.says("stile fleet join member --expires 1h", "expires at", "stays good until you delete")
 	p.says("stile fleet join hub --mode local --wave canary", "mode Local", "Add {namespace: stile-system, name: upgrader}")
 }
 
