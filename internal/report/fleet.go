@@ -152,7 +152,12 @@ func (p *page) waves(waves []status.Wave) {
 		p.wrap(p.styled(bold, "Wave "+Plain(wave.Name)+":")+" ", 2, text)
 		p.tallies("versions", wave.Versions, func(version string) string { return "on " + cell(cmp.Or(version, "no release"), 24) })
 		p.tallies("verdicts", wave.Verdicts, func(verdict string) string { return cell(verdict, 11) })
-		p.tallies("states", wave.States, func(state string) string { return memberLooks[v1alpha1.ClusterState(state)].word })
+		p.tallies("states", wave.States, func(state string) string {
+			if state == string(v1alpha1.ClusterNeedsPerson) {
+				return "in need of you"
+			}
+			return memberLooks[v1alpha1.ClusterState(state)].word
+		})
 	}
 }
 

@@ -54,7 +54,7 @@ func effectOn(before, after fleet.Standing, underway bool) effect {
 		return effect{6, "is", "are", "no longer offered " + before.AvailableVersion}
 	case was.Order == v1alpha1.Proceed && !proceeds:
 		return effect{4, "does", "do", "not start on " + was.Version}
-	case after.State == v1alpha1.ClusterWaiting && after.Reason != before.Reason:
+	case after.State == v1alpha1.ClusterWaiting && after.Reason != before.Reason && after.Reason != v1alpha1.WhilePaused:
 		return effect{7, "then waits", "then wait", awaited[after.Reason]}
 	}
 	return effect{}
@@ -63,7 +63,7 @@ func effectOn(before, after fleet.Standing, underway bool) effect {
 var awaited = map[v1alpha1.WaitReason]string{
 	v1alpha1.ForEarlierWave: "for an earlier wave", v1alpha1.ForBurnIn: "for a burn-in to end",
 	v1alpha1.ForApproval: "for a wave's approval", v1alpha1.ForWindow: "for a maintenance window",
-	v1alpha1.ForConcurrency: "for others to finish", v1alpha1.WhilePaused: "until the fleet is resumed",
+	v1alpha1.ForConcurrency: "for others to finish",
 	v1alpha1.WhileHalted: "until the release is resumed", v1alpha1.WithNoWave: "for a wave to be in",
 }
 
