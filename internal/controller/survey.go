@@ -12,8 +12,8 @@ import (
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/fleet"
 	"stile.dev/stile/internal/member"
+	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/plan"
-	"stile.dev/stile/internal/run"
 )
 
 // A survey is one look at a FleetCluster: what it runs, what it is offered, and the plan for that.
@@ -103,7 +103,7 @@ func (v *survey) abortOthers(ctx context.Context) error {
 		}
 		aborted := stale.DeepCopy()
 		aborted.Spec.Abort = true
-		if err := run.Edit(ctx, v.own, &stale, aborted); err != nil {
+		if err := ownapi.Edit(ctx, v.own, &stale, aborted); err != nil {
 			return fmt.Errorf("aborting the plan %s: %w", stale.Name, err)
 		}
 		v.event(ctx, aborted, corev1.EventTypeNormal, "PlanSuperseded", "Its release is no longer the one on offer.")

@@ -10,6 +10,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/machine"
+	"stile.dev/stile/internal/ownapi"
 )
 
 // Allow stores a consent in a plan, in the name that the cluster knows the user by. It needs no Lease.
@@ -33,7 +34,7 @@ func (r *Runner) Allow(
 		if events, err = consent.Give(plan); err != nil || len(events) == 0 {
 			return err
 		}
-		return Edit(ctx, r.Own, before, plan)
+		return ownapi.Edit(ctx, r.Own, before, plan)
 	})
 	if err != nil {
 		return nil, nil, err

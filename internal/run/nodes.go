@@ -10,6 +10,7 @@ import (
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/machine"
 	"stile.dev/stile/internal/node"
+	"stile.dev/stile/internal/ownapi"
 )
 
 // A nodeStep keeps the updater of a node step, with its watches, from one pass to the next.
@@ -51,7 +52,7 @@ func (d *drive) followGroups(ctx context.Context) error {
 		if err == nil && changed {
 			edited := d.plan.DeepCopy()
 			edited.Spec.Steps = steps
-			if err = Edit(ctx, d.Own, d.plan, edited); err == nil {
+			if err = ownapi.Edit(ctx, d.Own, d.plan, edited); err == nil {
 				d.adopt(edited)
 			}
 		}

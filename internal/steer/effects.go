@@ -64,7 +64,7 @@ var awaited = map[v1alpha1.WaitReason]string{
 	v1alpha1.ForEarlierWave: "for an earlier wave", v1alpha1.ForBurnIn: "for a burn-in to end",
 	v1alpha1.ForApproval: "for a wave's approval", v1alpha1.ForWindow: "for a maintenance window",
 	v1alpha1.ForConcurrency: "for others to finish",
-	v1alpha1.WhileHalted: "until the release is resumed", v1alpha1.WithNoWave: "for a wave to be in",
+	v1alpha1.WhileHalted:    "until the release is resumed", v1alpha1.WithNoWave: "for a wave to be in",
 }
 
 // sentence says something of clusters.
