@@ -36,7 +36,8 @@ func (s *site) shop() {
 		}
 		body.SetNamespace(object.Namespace)
 		s.must(s.applyAs("someone", object))
-		if object.Body["status"] != nil {
+		if reported, found := object.Body["status"].(map[string]any); found {
+			reported["observedGeneration"] = int64(1)
 			_, err := s.resource(object.Ref).ApplyStatus(s.Context(), object.Name, body, metav1.ApplyOptions{FieldManager: "someone"})
 			s.must(err)
 		}
