@@ -46,7 +46,7 @@ func (p *page) fleet(f status.Fleet, room detail) {
 	}
 	if len(f.Clusters) <= room.items {
 		p.members(f.Clusters)
-	} else {
+	} else if room.items > 1 { // on a low screen, what to type matters more
 		p.waves(f.Waves)
 		p.upgrading(f.Clusters)
 	}

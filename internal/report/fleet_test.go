@@ -56,7 +56,7 @@ func largeFleet(t *testing.T, now time.Time) status.Fleet {
 
 func TestALargeFleetIsFolded(t *testing.T) {
 	f := largeFleet(t, time.Date(2026, 3, 3, 12, 0, 0, 0, time.UTC))
-	for height, most := range map[int]int{0: 50, 30: 30} {
+	for height, most := range map[int]int{0: 50, 24: 24} {
 		var out strings.Builder
 		if err := Fleet(&out, f, Terminal{Height: height}); err != nil {
 			t.Fatal(err)
@@ -65,7 +65,7 @@ func TestALargeFleetIsFolded(t *testing.T) {
 		if len(lines) > most || widest(lines) > 80 || strings.Contains(out.String(), "\x1b") {
 			t.Errorf("%d lines of up to %d columns, for a height of %d:\n%s", len(lines), widest(lines), height, &out)
 		}
-		for _, part := range []string{"1000 clusters; 59 clusters need you", "- store-0160, store-0180 and 40 more: ", "140 on 1.5.0"} {
+		for _, part := range []string{"1000 clusters; 59 clusters need you", "- store-0160, store-0180 and 40 more: ", "140/280", "fleet why store-0160"} {
 			if !strings.Contains(out.String(), part) {
 				t.Errorf("%q is missing, for a height of %d", part, height)
 			}
