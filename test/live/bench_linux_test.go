@@ -31,11 +31,16 @@ func newBench(b *testing.B) *site { return newBenchWith(b, sandbox.Options{}) }
 
 func newBenchWith(b *testing.B, options sandbox.Options) *site {
 	s := newSite(b, sandboxtest.New(b, options))
+	s.ship()
+	return s
+}
+
+// ship puts the real program in the place of the test binary.
+func (s *site) ship() {
 	s.must(os.Remove(s.stile()))
 	if output, err := exec.Command("go", "build", "-o", s.stile(), "../../cmd/stile").CombinedOutput(); err != nil {
-		b.Fatalf("%v\n%s", err, output)
+		s.Fatalf("%v\n%s", err, output)
 	}
-	return s
 }
 
 // measure runs a script, whose output must hold a text so many times.
@@ -97,6 +102,18 @@ func race(b *testing.B, rival string, runStile, runRival func() cost) {
 	b.ReportMetric(0, "ns/op")
 }
 
+// writeOperator writes two versions of a chart with a CRD, and returns their folders.
+func (s *site) writeOperator(name string) (folders []string) {
+	for _, release := range []string{"1.0.0", "1.1.0"} {
+		folder := name + "/" + release
+		s.must(os.CopyFS(filepath.Join(s.dir, folder), os.DirFS("testdata/operator")))
+		s.write(folder+"/Chart.yaml", fmt.Sprintf("{apiVersion: v2, name: %s, version: %s}", name, release))
+		s.write(folder+"/crds/widgets.yaml", definition(name+".example.org", "Widget", version("v1", true, routeFields)))
+		folders = append(folders, folder)
+	}
+	return folders
+}
+
 // Each release has a chart, a namespace and a CRD of its own, and eight objects that all change.
 func BenchmarkHundredReleases(b *testing.B) {
 	const releases = 100
@@ -105,13 +122,7 @@ func BenchmarkHundredReleases(b *testing.B) {
 	var install, loop strings.Builder
 	for i := range releases {
 		name := fmt.Sprint("operator", i)
-		for _, release := range []string{"1.0.0", "1.1.0"} {
-			folder := name + "/" + release
-			s.must(os.CopyFS(filepath.Join(s.dir, folder), os.DirFS("testdata/operator")))
-			s.write(folder+"/Chart.yaml", fmt.Sprintf("{apiVersion: v2, name: %s, version: %s}", name, release))
-			s.write(folder+"/crds/widgets.yaml",
-				definition(name+".example.org", "Widget", version("v1", true, routeFields)))
-		}
+		s.writeOperator(name)
 		to = append(to, fmt.Sprintf("%s=./%[1]s/1.1.0", name))
 		fmt.Fprintf(&install, "helm install %s -n %[1]s --create-namespace ./%[1]s/1.0.0 --set replicas=2 "+
 			"--disable-openapi-validation\n", name)

@@ -3,23 +3,25 @@ package live
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"testing"
 )
+
+// newBenchRig has stile as it is shipped, and a lease that outlasts a busy machine.
+func newBenchRig(b *testing.B) *rig {
+	r := newRig(b)
+	r.ship()
+	r.run("sed -i 's/^leaseDuration:.*/leaseDuration: 60s/' values.yaml")
+	return r
+}
 
 // BenchmarkControllerNodes has the controller, as it is shipped, update one group of nodes with an external updater.
 // Run it with -benchtime 1x. Requests in its own name are those of the plan and the Leases.
 func BenchmarkControllerNodes(b *testing.B) {
 	for _, count := range []int{100, 1000} {
 		b.Run(strconv.Itoa(count), func(b *testing.B) {
-			r := newRig(b)
-			r.must(os.Remove(r.stile()))
-			if output, err := exec.Command("go", "build", "-o", r.stile(), "../../cmd/stile").CombinedOutput(); err != nil {
-				b.Fatalf("%v\n%s", err, output)
-			}
-			r.run("sed -i 's/^leaseDuration:.*/leaseDuration: 60s/' values.yaml")
+			r := newBenchRig(b)
 			r.installChart()
 			r.addPool("many", count, map[string]string{"pool": "many"})
 			r.create(nodeGroup("many", "maxUnavailable: 20"))
