@@ -140,10 +140,23 @@ func (t *timeline) flagged(flags []laneFlag, b breach) []laneFlag {
 	return append(flags, laneFlag{Left: left, Number: b.Number, Excepted: b.Excepted, Title: title})
 }
 
-// ticks returns up to eight round times.
 func (t *timeline) ticks() (ticks []shape) {
+	for _, tick := range Ticks(t.From, t.To) {
+		ticks = append(ticks, shape{Left: t.share(tick.At.Sub(t.From)), Title: tick.Label})
+	}
+	return ticks
+}
+
+// A Tick is a mark on an axis of time.
+type Tick struct {
+	At    time.Time
+	Label string
+}
+
+// Ticks returns up to eight round times.
+func Ticks(from, to time.Time) (ticks []Tick) {
 	const most, day = 8, 24 * time.Hour
-	length := t.To.Sub(t.From)
+	length := to.Sub(from)
 	step, layout := (length/most/day+1)*day, "2 Jan"
 	for _, seconds := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200} {
 		if length/(seconds*time.Second) < most {
@@ -154,8 +167,8 @@ func (t *timeline) ticks() (ticks []shape) {
 	if step < time.Minute {
 		layout = "15:04:05"
 	}
-	for at := t.From.Add(step - 1).Truncate(step); !at.After(t.To); at = at.Add(step) {
-		ticks = append(ticks, shape{Left: t.share(at.Sub(t.From)), Title: at.Format(layout)})
+	for at := from.Add(step - 1).Truncate(step); !at.After(to); at = at.Add(step) {
+		ticks = append(ticks, Tick{at, at.Format(layout)})
 	}
 	return ticks
 }

@@ -30,6 +30,11 @@ func (r *Runner) Allow(
 		if err = r.Own.Get(ctx, key, plan); err != nil {
 			return err
 		}
+		if r.Vouch != nil {
+			if err = r.Vouch(plan); err != nil {
+				return err
+			}
+		}
 		before := plan.DeepCopy()
 		if events, err = consent.Give(plan); err != nil || len(events) == 0 {
 			return err

@@ -83,13 +83,13 @@ func editOf[T any, P interface {
 	}
 }
 
-// foreseen returns the change with its effects, which are found by deciding as if it had been stored.
-func (c Change) foreseen(h *status.Hub) (Change, error) {
+// Applied returns the state of the hub that the change was described from, as it would be with the change stored.
+func (c Change) Applied(h *status.Hub) (fleet.State, error) {
 	edited := map[client.Object]client.Object{}
 	for _, e := range c.edits {
 		edited[e.object] = e.object.DeepCopyObject().(client.Object)
 		if err := e.apply(edited[e.object], signature{"you", metav1.NewTime(h.Now)}); err != nil {
-			return Change{}, err
+			return fleet.State{}, err
 		}
 	}
 	state := fleet.State{
@@ -109,6 +109,15 @@ func (c Change) foreseen(h *status.Hub) (Change, error) {
 		if cluster, found := edited[h.Clusters[i]].(*v1alpha1.FleetCluster); found {
 			state.Clusters[i] = cluster
 		}
+	}
+	return state, nil
+}
+
+// foreseen returns the change with its effects, which are found by deciding as if it had been stored.
+func (c Change) foreseen(h *status.Hub) (Change, error) {
+	state, err := c.Applied(h)
+	if err != nil {
+		return Change{}, err
 	}
 	c.Effects = append(effects(h, fleet.Decide(state, h.Now)), c.Effects...)
 	if h.Controller.State == status.ControllerStopped {

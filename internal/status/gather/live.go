@@ -70,12 +70,17 @@ var leases = resource(coordinationv1.GroupName, "v1", "Lease", "leases", true)
 
 // isVacant reports whether it is sure that no run holds the cluster.
 func isVacant(ctx context.Context, cluster *kube.Client) bool {
-	// The holder's clock is not this one.
-	const skew = time.Minute
 	var lease coordinationv1.Lease
 	if err := cluster.Get(ctx, leases, run.LeaseKey.Namespace, run.LeaseKey.Name, &lease); err != nil {
 		return apierrors.IsNotFound(err)
 	}
+	return IsVacant(&lease)
+}
+
+// IsVacant reports whether the Lease of a cluster's runs is held by none.
+func IsVacant(lease *coordinationv1.Lease) bool {
+	// The holder's clock is not this one.
+	const skew = time.Minute
 	lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
 	return ptr.Deref(lease.Spec.HolderIdentity, "") == "" ||
 		lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) > lasts+skew
