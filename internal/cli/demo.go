@@ -23,6 +23,7 @@ var demoLines = []string{
 func newDemo() *cobra.Command {
 	var output outputFlags
 	var live bool
+	var fleet fleetDemoFlags
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Check and plan an upgrade of an example platform; needs no cluster and no network",
@@ -33,9 +34,18 @@ The exit status is 0.
 
 With --live, the old side is installed on a throwaway control plane with
 simulated nodes, and the plan is run there. That needs kube-apiserver, the
-controller manager and the scheduler, which are fetched once if they are missing.`,
+controller manager and the scheduler, which are fetched once if they are missing.
+
+With --fleet, the dashboard is served on a simulated fleet, which stile's own
+decisions drive at a minute to the second, until you interrupt it.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := fleet.check(cmd); err != nil {
+				return err
+			}
+			if fleet.wanted {
+				return fleet.run(cmd)
+			}
 			if live && output.format != "table" {
 				return errors.New("--live has no output format but the table")
 			}
@@ -70,6 +80,7 @@ controller manager and the scheduler, which are fetched once if they are missing
 		},
 	}
 	cmd.Flags().BoolVar(&live, "live", false, "run the plan on a throwaway control plane")
+	fleet.add(cmd)
 	output.add(cmd, documentFormats...)
 	return cmd
 }
