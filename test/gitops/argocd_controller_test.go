@@ -22,6 +22,7 @@ import (
 	"stile.dev/stile/internal/inventory/argocd"
 	"stile.dev/stile/internal/inventory/gitops"
 	"stile.dev/stile/internal/manifest"
+	"stile.dev/stile/test/internal/fluxtest"
 )
 
 // An applicationController keeps to Argo CD's status contract for the Application widget. Each turn does one thing, so
@@ -150,7 +151,7 @@ func (a *applicationController) compare(ctx context.Context, app component.Objec
 			differs = differs || !isLeftover || wanted.Behaviour().Prunes && !live.Has(component.ArgoKeep)
 		}
 		if s := live.Body["status"]; ref.Kind == "Deployment" &&
-			(component.Get(s, "observedGeneration") != generation(live) ||
+			(component.Get(s, "observedGeneration") != fluxtest.Generation(live) ||
 				component.Get(s, "replicas") != int64(1) || component.Get(s, "availableReplicas") != int64(1)) {
 			health = "Progressing"
 		}

@@ -13,12 +13,13 @@ import (
 	"syscall"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/test/internal/fluxtest"
 )
 
 // startFlux runs Flux's two controllers on the world's namespace, or their stand-in.
 func (w *world) startFlux() {
 	if *fluxFolder == "" {
-		w.hold = w.control((&helmController{world: w}).reconcile)
+		w.hold = w.control((&fluxtest.Controller{Cluster: w.Cluster, Namespace: w.name, Chart: widget, Log: w.Log}).Reconcile)
 		return
 	}
 	storage := "127.0.0.1:" + w.freePort()

@@ -14,6 +14,7 @@ import (
 	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/chart/charttest"
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/test/internal/fluxtest"
 )
 
 const helmRepository = `apiVersion: source.toolkit.fluxcd.io/v1
@@ -67,7 +68,7 @@ func (w *world) awaitFlux(kind string) {
 		release := w.get("HelmRelease", "widget")
 		for _, c := range gitops.List(release.Body, "status", "conditions") {
 			if gitops.Text(c, "type") == kind && gitops.Text(c, "status") == "True" {
-				return gitops.Text(release.Body, "status", "observedGeneration") == fmt.Sprint(generation(release))
+				return gitops.Text(release.Body, "status", "observedGeneration") == fmt.Sprint(fluxtest.Generation(release))
 			}
 		}
 		return false

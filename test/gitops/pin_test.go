@@ -17,6 +17,7 @@ import (
 	"stile.dev/stile/internal/act/pin"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/manifest"
+	"stile.dev/stile/test/internal/fluxtest"
 )
 
 const pinFile = "apps/the widget.yaml"
@@ -35,11 +36,7 @@ git remote add origin ../remote.git; git push -qu origin trunk; git clone -q ../
 func (w *world) followGit() (hold func() func()) {
 	return w.control(func(ctx context.Context) {
 		text, _ := w.command("git -C remote.git show 'trunk:" + pinFile + "'").Output()
-		objects, _ := manifest.Parse(pinFile, text)
-		for _, object := range objects {
-			_ = w.Cluster.ApplyServerSide(ctx,
-				object.With("apps", "metadata", "labels", "kustomize.toolkit.fluxcd.io/name"), "kustomize-controller")
-		}
+		fluxtest.Apply(ctx, w.Cluster, text)
 	})
 }
 

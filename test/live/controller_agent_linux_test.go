@@ -2,11 +2,7 @@ package live
 
 import (
 	"fmt"
-	"io"
-	"net"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -15,53 +11,8 @@ import (
 
 	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/ownapi"
+	"stile.dev/stile/test/internal/controllertest"
 )
-
-// A wire leads to the rig's API server, and can be cut.
-type wire struct {
-	net.Listener
-	cut  atomic.Bool
-	open sync.Map
-}
-
-func (r *rig) newWire() *wire {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	r.must(err)
-	w := &wire{Listener: listener}
-	r.Cleanup(func() {
-		w.Close()
-		w.snip()
-	})
-	go func() {
-		for outer, err := w.Accept(); err == nil; outer, err = w.Accept() {
-			go w.carry(outer, strings.TrimPrefix(r.box.Config().Host, "https://"))
-		}
-	}()
-	return w
-}
-
-func (w *wire) carry(outer net.Conn, to string) {
-	defer outer.Close()
-	if w.open.Store(outer, true); w.cut.Load() {
-		return
-	}
-	inner, err := net.Dial("tcp", to)
-	if err != nil {
-		return
-	}
-	go func() {
-		defer inner.Close()
-		_, _ = io.Copy(inner, outer)
-	}()
-	_, _ = io.Copy(outer, inner)
-}
-
-func (w *wire) snip() {
-	w.cut.Store(true)
-	for connection := range w.open.Range {
-		connection.(net.Conn).Close()
-	}
-}
 
 func (r *rig) hubSecret() map[string][]byte {
 	var secret corev1.Secret
@@ -69,7 +20,7 @@ func (r *rig) hubSecret() map[string][]byte {
 	return secret.Data
 }
 
-// agentWorks has the cluster be its own hub, which the agent reaches over a wire.
+// agentWorks has the cluster be its own hub, which the agent reaches through a relay.
 func (r *rig) agentWorks() {
 	r.app("vane")
 	trusted := r.serve("vane")
@@ -77,21 +28,21 @@ func (r *rig) agentWorks() {
 	r.admitAgent("home")
 	r.run("helm upgrade stile ./stile -n stile-system -f values.yaml --force-conflicts " +
 		"--set 'agent.cluster=home,agent.trustedRepositories={" + trusted + "}'")
-	r.takeArguments()
-	signal(r.ready(), syscall.SIGTERM)
+	r.TakeArguments(r, r.box)
+	signal(r.Ready(), syscall.SIGTERM)
 	awaitLog := func(text string) {
 		r.Helper()
 		r.await(text, func() bool { return strings.Contains(r.run("tail -n 100 controller.log"), text) })
 	}
 	awaitLog("which stile fleet join makes")
 
-	hub := r.newWire()
+	hub := controllertest.NewRelay(r, func() string { return strings.TrimPrefix(r.box.Config().Host, "https://") })
 	join := func(token string) {
 		r.write("hub.yaml", fmt.Sprintf(`
 clusters: [{name: hub, cluster: {server: "https://%s", certificate-authority-data: %s}}]
 users: [{name: hub, user: {token: %s}}]
 contexts: [{name: hub, context: {cluster: hub, user: hub, namespace: SITE}}]
-current-context: hub`, hub.Addr(), r.run("kubectl config view --raw -o jsonpath='{..certificate-authority-data}'"), token))
+current-context: hub`, hub.Address, r.run("kubectl config view --raw -o jsonpath='{..certificate-authority-data}'"), token))
 		r.run(`kubectl -n stile-system create secret generic stile-hub --from-file kubeconfig=hub.yaml --dry-run=client -o yaml |
 kubectl apply --server-side --force-conflicts -f -`)
 	}
@@ -112,7 +63,7 @@ kubectl apply --server-side --force-conflicts -f -`)
 
 	// The agent dies in the middle of the step, and the one that takes over has never heard from the hub.
 	r.trip(func(w write) bool { return w.Resource == "deployments" }, func() {
-		hub.snip()
+		hub.Cut()
 		r.killTheLeader(r.Context())
 	})
 	r.create(platformRelease("3.0.0", fmt.Sprintf(pin, trusted)))
@@ -120,10 +71,10 @@ kubectl apply --server-side --force-conflicts -f -`)
 	if status := r.clusterIn("SITE", "home").Status; !status.Attempt.Underway() {
 		r.Errorf("the hub has heard of it: %+v", status)
 	}
-	hub.cut.Store(false)
+	hub.Mend()
 	r.await("the hub to hear of it", func() bool { return r.clusterIn("SITE", "home").Status.Version == "3.0.0" })
 	r.await("the order to be forgotten", func() bool { return r.hubSecret()["attempt"] == nil })
 	r.expectIn(r.run("helm list -n SITE"), "vane-1.1.0")
 	r.run("kubectl delete fleetclusters,fleets,platformreleases --all -A; kubectl -n stile-system delete secret stile-hub")
-	r.await("both replicas", func() bool { return len(r.ready()) == 2 })
+	r.await("both replicas", func() bool { return len(r.Ready()) == 2 })
 }

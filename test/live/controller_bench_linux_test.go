@@ -42,7 +42,7 @@ func BenchmarkControllerNodes(b *testing.B) {
 					byAccount++
 				}
 			}
-			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.ready()[0].process.Pid))
+			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.Ready()[0].Process.Pid))
 			r.must(err)
 			peak, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(string(status))[1], 64)
 			r.must(err)

@@ -79,7 +79,7 @@ func (r *rig) hubDecides() {
 	r.run(approve("all", `{"type":"Wave","version":"2.0.0","wave":"first","by":"admin","reason":"It is read.",
 "at":"2026-01-01T00:00:00Z"}`))
 	r.awaitGoAheads("b")
-	r.await("a replica in the dead one's place", func() bool { return len(r.ready()) == 2 && r.leader() != nil })
+	r.await("a replica in the dead one's place", func() bool { return len(r.Ready()) == 2 && r.Leader() != nil })
 	r.expectIn(r.run(`grep '"event":"ApprovalGiven"' controller.log | grep '"fleet":"all"'`), `"user":"admin"`, "It is read.")
 
 	r.run(`kubectl patch fleet all --type merge -p '{"spec":{"paused":true}}'`)

@@ -28,11 +28,12 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/sandbox/nodes"
+	"stile.dev/stile/test/internal/controllertest"
 )
 
-func signal(replicas []*replica, with os.Signal) {
+func signal(replicas []*controllertest.Replica, with os.Signal) {
 	for _, one := range replicas {
-		_ = one.process.Signal(with) // it may have ended
+		_ = one.Process.Signal(with) // it may have ended
 	}
 }
 
@@ -143,8 +144,8 @@ webhooks:
 
 func (r *rig) killTheLeader(ctx context.Context) {
 	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-		if leader := r.leader(); leader != nil {
-			signal([]*replica{leader}, os.Kill)
+		if leader := r.Leader(); leader != nil {
+			signal([]*controllertest.Replica{leader}, os.Kill)
 			return
 		}
 	}

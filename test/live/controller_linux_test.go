@@ -257,11 +257,11 @@ func (r *rig) ownUpgrade() {
 	r.store("itself", "-n stile-system --to stile="+address+"/stile@"+next)
 
 	// The rollout ends the old pods while the leader is in the middle of the step.
-	r.trip(func(write write) bool { return write.Resource == "deployments" }, func() { signal(r.ready(), syscall.SIGTERM) })
+	r.trip(func(write write) bool { return write.Resource == "deployments" }, func() { signal(r.Ready(), syscall.SIGTERM) })
 	r.expectIn(r.run(`stile watch -n stile-system -o json -- sh -ec '
 kubectl -n stile-system patch updateplan itself --type json -p "[{\"op\":\"replace\",\"path\":\"/spec/steps/0/commence\",\"value\":true}]"
 kubectl -n stile-system wait updateplan/itself --for condition=Completed --timeout 4m'`), `"violations": []`)
 	r.expectIn(r.run("helm list -n stile-system; kubectl -n stile-system get deployment stile -o wide"),
 		"stile-"+next, "deployed", "ko.local/stile:"+next)
-	r.await("the new replicas", func() bool { return len(r.ready()) == 2 })
+	r.await("the new replicas", func() bool { return len(r.Ready()) == 2 })
 }

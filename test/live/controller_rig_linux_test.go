@@ -5,48 +5,28 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/sandbox"
 	"stile.dev/stile/internal/sandbox/sandboxtest"
+	"stile.dev/stile/test/internal/controllertest"
 )
 
-// A rig is a cluster with stile's chart. No container runs there, so processes stand in for the chart's pods, with its
-// arguments and its account's token, and a listener stands in for its Service.
+// A rig is a cluster with stile's chart and its pods. A relay stands in for its Service.
 type rig struct {
 	*site
-	*pods
+	*controllertest.Pods
 	api client.WithWatch
-}
-
-type pods struct {
-	service  net.Listener
-	mutex    sync.Mutex
-	replicas []*replica
-	// arguments are those that the next replica starts with.
-	arguments atomic.Pointer[[]string]
-}
-
-type replica struct {
-	process                  *os.Process
-	metrics, health, webhook string
 }
 
 const (
@@ -58,14 +38,18 @@ var controllerLease = flag.String("controller-lease", "3s", "the controller's le
 
 func newRig(t testing.TB) *rig {
 	box := sandboxtest.New(t, sandbox.Options{Workloads: true, Webhooks: true, AuditLog: true})
-	r := &rig{site: newSite(t, box), pods: &pods{}}
+	r := &rig{site: newSite(t, box)}
+	r.Pods = &controllertest.Pods{Program: r.stile(), Dir: r.dir}
 	var err error
 	r.api, err = ownapi.NewClient(box.Config())
 	r.must(err)
-	r.service, err = net.Listen("tcp", "127.0.0.1:0")
-	r.must(err)
-	t.Cleanup(func() { r.service.Close() })
-	go r.forward()
+	var turn atomic.Int32
+	service := controllertest.NewRelay(t, func() string {
+		if ready := r.Ready(); len(ready) > 0 {
+			return ready[int(turn.Add(1))%len(ready)].Webhook
+		}
+		return ""
+	})
 	r.must(os.CopyFS(filepath.Join(r.dir, "stile"), os.DirFS("../../charts/stile")))
 	r.must(os.Mkdir(filepath.Join(r.dir, "volume"), 0o700))
 	r.write("values.yaml", fmt.Sprintf(`
@@ -73,7 +57,7 @@ accounts: [{namespace: stile-system, name: upgrader}, {namespace: stile-system, 
 leaseDuration: %s
 volume: {claim: stile}
 webhook: {url: "https://%s"}
-`, *controllerLease, r.service.Addr()))
+`, *controllerLease, service.Address))
 	return r
 }
 
@@ -81,7 +65,7 @@ webhook: {url: "https://%s"}
 func (r *rig) in(t testing.TB) *rig {
 	s := *r.site
 	s.TB = t
-	return &rig{site: &s, pods: r.pods, api: r.api}
+	return &rig{site: &s, Pods: r.Pods, api: r.api}
 }
 
 func (r *rig) installChart() {
@@ -97,135 +81,24 @@ kind: PersistentVolumeClaim
 metadata: {name: stile, namespace: stile-system}
 spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}`)
 	r.Cleanup(func() {
-		if log, _ := os.ReadFile(filepath.Join(r.dir, "controller.log")); r.Failed() {
-			r.Logf("the controller's log:\n%s", log[max(0, len(log)-30000):])
+		if r.Failed() {
+			r.Logf("the controller's log:\n%s", r.LogTail())
 		}
 	})
 	r.await("what is written to need no vouching", func() bool { return time.Since(installed) > 6*time.Second })
 }
 
-func (r *rig) takeArguments() {
-	var chart appsv1.Deployment
-	r.must(r.api.Get(r.Context(), client.ObjectKey{Namespace: ownapi.Namespace, Name: "stile"}, &chart))
-	r.arguments.Store(&chart.Spec.Template.Spec.Containers[0].Args)
-}
-
-// startReplicas keeps so many running until the test ends, as a kubelet would, and waits until they are ready.
+// startReplicas keeps so many running until the test ends, and waits until they are ready.
 func (r *rig) startReplicas(count int) {
-	r.takeArguments()
-	kubeconfig, err := r.box.KubeconfigForServiceAccount(r.Context(), ownapi.Namespace, "stile")
-	r.must(err)
-	log, err := os.OpenFile(filepath.Join(r.dir, "controller.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	r.must(err)
-	var running sync.WaitGroup
-	r.Cleanup(func() {
-		running.Wait()
-		log.Close()
-	})
-	for range count {
-		running.Go(func() {
-			for ; r.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
-				r.runReplica(*r.arguments.Load(), kubeconfig, log)
-			}
-		})
-	}
-	r.await("the replicas to be ready", func() bool { return len(r.ready()) == count })
-}
-
-func (r *rig) runReplica(arguments []string, kubeconfig string, log *os.File) {
-	one := &replica{metrics: freeAddress(), health: freeAddress(), webhook: freeAddress()}
-	command := exec.CommandContext(r.Context(), r.stile(), append(slices.Clip(arguments),
-		"--data-dir", filepath.Join(r.dir, "volume"),
-		"--metrics-address", one.metrics, "--health-address", one.health, "--webhook-address", one.webhook)...)
-	// The pod has no program but stile, and can write nowhere but to its volume.
-	command.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=/dev/null", "TMPDIR=/dev/null"}
-	command.Stdout, command.Stderr = log, log
-	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	if err := command.Start(); err != nil {
-		fmt.Fprintln(log, err)
-		return
-	}
-	one.process = command.Process
-	r.mutex.Lock()
-	r.replicas = append(r.replicas, one)
-	r.mutex.Unlock()
-	fmt.Fprintln(log, "a replica has ended:", command.Wait())
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.replicas = slices.DeleteFunc(r.replicas, func(other *replica) bool { return other == one })
-}
-
-func freeAddress() string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-// page returns "" unless the answer is 200.
-func page(address, path string) string {
-	response, err := (&http.Client{Timeout: 10 * time.Second}).Get("http://" + address + path)
-	if err != nil {
-		return ""
-	}
-	defer response.Body.Close()
-	body, _ := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		return ""
-	}
-	return string(body)
-}
-
-func (p *pods) ready() []*replica {
-	p.mutex.Lock()
-	all := slices.Clone(p.replicas)
-	p.mutex.Unlock()
-	return slices.DeleteFunc(all, func(one *replica) bool { return page(one.health, "/readyz") == "" })
-}
-
-// leader may return nil.
-func (p *pods) leader() *replica {
-	for _, one := range p.ready() {
-		if strings.Contains(page(one.metrics, "/metrics"), `leader_election_master_status{name="stile-controller"} 1`) {
-			return one
-		}
-	}
-	return nil
-}
-
-func (p *pods) forward() {
-	var turn atomic.Int32
-	for {
-		outer, err := p.service.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			defer outer.Close()
-			ready := p.ready()
-			if len(ready) == 0 {
-				return
-			}
-			inner, err := net.Dial("tcp", ready[int(turn.Add(1))%len(ready)].webhook)
-			if err != nil {
-				return
-			}
-			go func() {
-				defer inner.Close()
-				_, _ = io.Copy(inner, outer)
-			}()
-			_, _ = io.Copy(outer, inner)
-		}()
-	}
+	r.Start(r, r.box, count)
+	r.await("the replicas to be ready", func() bool { return len(r.Ready()) == count })
 }
 
 func (r *rig) awaitMetric(line string) {
 	r.Helper()
 	r.await(line, func() bool {
-		leader := r.leader()
-		return leader != nil && strings.Contains(page(leader.metrics, "/metrics"), r.expand(line))
+		leader := r.Leader()
+		return leader != nil && strings.Contains(controllertest.Page(leader.Metrics, "/metrics"), r.expand(line))
 	})
 }
 

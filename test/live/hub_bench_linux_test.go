@@ -28,6 +28,7 @@ import (
 	"stile.dev/stile/internal/once"
 	"stile.dev/stile/internal/sandbox"
 	"stile.dev/stile/internal/sandbox/sandboxtest"
+	"stile.dev/stile/test/internal/controllertest"
 )
 
 var (
@@ -55,15 +56,15 @@ kubectl -n members create rolebinding kubeconfig --role kubeconfig --serviceacco
 		Data:       map[string][]byte{"kubeconfig": parrot.kubeconfig},
 	}))
 	r.startReplicas(1)
-	hub := r.ready()[0]
-	pid, peak := strconv.Itoa(hub.process.Pid), new(atomic.Int64)
+	hub := r.Ready()[0]
+	pid, peak := strconv.Itoa(hub.Process.Pid), new(atomic.Int64)
 	go func() {
 		for ; b.Context().Err() == nil; time.Sleep(200 * time.Millisecond) {
 			peak.Store(max(peak.Load(), int64(resident(pid))))
 		}
 	}()
 	renders := func(result string) float64 {
-		found := regexp.MustCompile(`stile_renders_total\{result="` + result + `"\} (\S+)`).FindStringSubmatch(page(hub.metrics, "/metrics"))
+		found := regexp.MustCompile(`stile_renders_total\{result="` + result + `"\} (\S+)`).FindStringSubmatch(controllertest.Page(hub.Metrics, "/metrics"))
 		if found == nil {
 			b.Fatal("the controller has ended")
 		}

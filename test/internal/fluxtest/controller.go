@@ -1,6 +1,5 @@
-//go:build unix
-
-package gitops
+// Package fluxtest stands in for Flux's controllers in tests.
+package fluxtest
 
 import (
 	"bytes"
@@ -18,15 +17,21 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"stile.dev/stile/internal/chart/charttest"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/deploy"
 	"stile.dev/stile/internal/inventory/flux"
 	"stile.dev/stile/internal/inventory/gitops"
 )
 
-// A helmController keeps to helm-controller's status contract for the HelmRelease widget, and runs Helm as that does.
-type helmController struct {
-	*world
+// A Controller keeps to helm-controller's status contract for the HelmRelease widget, and runs Helm as that does.
+type Controller struct {
+	Cluster   *deploy.Cluster
+	Namespace string
+	// Chart returns a version of it. The upgrade to a version 3 waits a second for its pods.
+	Chart func(version string) charttest.Files
+	Log   func(...any)
+
 	status releaseStatus
 	// attempted is the version and values of the last attempt, and seen what the last reconciliation was of.
 	attempted, seen string
@@ -47,32 +52,26 @@ type releaseStatus struct {
 	LastHandledForceAt      string             `json:"lastHandledForceAt"`
 }
 
-func generation(object component.Object) int64 {
+// Generation returns an object's.
+func Generation(object component.Object) int64 {
 	return component.At[int64](object.Body, "metadata", "generation")
 }
 
 func mark(conditions *[]metav1.Condition, object component.Object, kind, status, reason, message string) {
 	meta.SetStatusCondition(conditions, metav1.Condition{
 		Type: kind, Status: metav1.ConditionStatus(status), Reason: reason, Message: message,
-		ObservedGeneration: generation(object),
+		ObservedGeneration: Generation(object),
 	})
 }
 
-func (h *helmController) clear(kinds ...string) {
+func (h *Controller) clear(kinds ...string) {
 	for _, kind := range kinds {
 		meta.RemoveStatusCondition(&h.status.Conditions, kind)
 	}
 }
 
-func (w *world) report(ctx context.Context, object component.Object, status any) {
-	if err := w.merge(ctx, object.Ref, gitops.JSON(map[string]any{"status": status}), "status"); err != nil &&
-		ctx.Err() == nil {
-		w.Log("reporting on", object.Ref, err)
-	}
-}
-
 // fetched plays source-controller, and reports whether a source had its chart already.
-func (h *helmController) fetched(ctx context.Context, source component.Object) bool {
+func (h *Controller) fetched(ctx context.Context, source component.Object) bool {
 	if request := "at " + source.Annotation(requestedAt); source.Kind == "HelmRepository" && request != h.indexed {
 		if response, err := http.Get(gitops.Text(source.Body, "spec", "url") + "/index.yaml"); err == nil {
 			index, _ := io.ReadAll(response.Body)
@@ -83,22 +82,23 @@ func (h *helmController) fetched(ctx context.Context, source component.Object) b
 	if source.Kind == "HelmChart" && !strings.Contains(h.index, gitops.Text(source.Body, "spec", "version")+".tgz") {
 		ready = "False"
 	}
-	if component.Get(source.Body, "status", "observedGeneration") == generation(source) &&
+	if component.Get(source.Body, "status", "observedGeneration") == Generation(source) &&
 		gitops.Text(gitops.List(source.Body, "status", "conditions")[0], "status") == ready {
 		return ready == "True"
 	}
 	var conditions []metav1.Condition
 	mark(&conditions, source, "Ready", ready, "Looked", "looked for the chart")
-	h.report(ctx, source, map[string]any{"observedGeneration": generation(source), "conditions": conditions})
+	h.report(ctx, source, map[string]any{"observedGeneration": Generation(source), "conditions": conditions})
 	return false
 }
 
-func (h *helmController) reconcile(ctx context.Context) {
-	object := h.find(ctx, "HelmRelease", "widget")
+// Reconcile makes one pass.
+func (h *Controller) Reconcile(ctx context.Context) {
+	object := h.find(ctx, flux.HelmGroup, "HelmRelease", "widget")
 	if object.Body == nil {
 		return
 	}
-	config, err := h.Cluster.HelmConfiguration(h.name, h.name, "secret")
+	config, err := h.Cluster.HelmConfiguration(h.Namespace, h.Namespace, "secret")
 	if err != nil {
 		return
 	}
@@ -117,7 +117,7 @@ func (h *helmController) reconcile(ctx context.Context) {
 	}
 	isFetched := true
 	c, _ := flux.Release(object, func(key component.Key) (component.Object, bool) {
-		found := h.find(ctx, key.Kind, key.Name)
+		found := h.find(ctx, key.Group, key.Kind, key.Name)
 		if key.Group == flux.SourceGroup && found.Body != nil && !h.fetched(ctx, found) {
 			isFetched = false
 		}
@@ -127,7 +127,7 @@ func (h *helmController) reconcile(ctx context.Context) {
 		c.Version += "+0123456789ab"
 	}
 	request := object.Annotation(requestedAt)
-	seen := fmt.Sprint(generation(object), c.Version, request)
+	seen := fmt.Sprint(Generation(object), c.Version, request)
 	if !isFetched || c.NoChart != "" || seen == h.seen || ctx.Err() != nil {
 		return
 	}
@@ -135,11 +135,11 @@ func (h *helmController) reconcile(ctx context.Context) {
 	if h.seen = seen; !isSuspended {
 		h.release(ctx, config, object, c, request)
 	}
-	h.status.ObservedGeneration = generation(object)
+	h.status.ObservedGeneration = Generation(object)
 	h.report(ctx, object, h.status)
 }
 
-func (h *helmController) release(
+func (h *Controller) release(
 	ctx context.Context, config *action.Configuration, object component.Object, c component.Component, request string,
 ) {
 	s := &h.status
@@ -149,11 +149,11 @@ func (h *helmController) release(
 		return value != last && value == request
 	}
 	wanted := c.Version + gitops.JSON(c.Values)
-	if asked("resetAt", &s.LastHandledResetAt) || s.LastAttemptedGeneration != generation(object) ||
+	if asked("resetAt", &s.LastHandledResetAt) || s.LastAttemptedGeneration != Generation(object) ||
 		h.attempted != wanted {
 		s.Failures = 0
 	}
-	s.LastAttemptedGeneration, s.LastAttemptedRevision, h.attempted = generation(object), c.Version, wanted
+	s.LastAttemptedGeneration, s.LastAttemptedRevision, h.attempted = Generation(object), c.Version, wanted
 	newest := h.remember(config)
 	inSync := newest != nil && newest.Info.Status == "deployed" && newest.Chart.Metadata.Version == c.Version &&
 		fmt.Sprint(newest.Config) == fmt.Sprint(c.Values)
@@ -186,9 +186,9 @@ func (h *helmController) release(
 	h.remember(config)
 }
 
-func (h *helmController) helm(config *action.Configuration, c component.Component, installs bool) error {
+func (h *Controller) helm(config *action.Configuration, c component.Component, installs bool) error {
 	version := flux.ChartVersion(c.Version)
-	chart, err := loader.LoadArchive(bytes.NewReader(widget(version).Archive()))
+	chart, err := loader.LoadArchive(bytes.NewReader(h.Chart(version).Archive()))
 	if err != nil {
 		return err
 	}
@@ -196,12 +196,12 @@ func (h *helmController) helm(config *action.Configuration, c component.Componen
 	defer deploy.AsHelm()()
 	if installs {
 		install := action.NewInstall(config)
-		install.ReleaseName, install.Namespace, install.WaitStrategy = "widget", h.name, kube.HookOnlyStrategy
+		install.ReleaseName, install.Namespace, install.WaitStrategy = "widget", h.Namespace, kube.HookOnlyStrategy
 		_, err = install.Run(chart, c.Values)
 		return err
 	}
 	upgrade := action.NewUpgrade(config)
-	upgrade.Namespace, upgrade.WaitStrategy, upgrade.ResetValues, upgrade.ForceConflicts = h.name, kube.HookOnlyStrategy,
+	upgrade.Namespace, upgrade.WaitStrategy, upgrade.ResetValues, upgrade.ForceConflicts = h.Namespace, kube.HookOnlyStrategy,
 		true, true
 	if strings.HasPrefix(version, "3.") {
 		upgrade.WaitStrategy, upgrade.Timeout = kube.StatusWatcherStrategy, time.Second
@@ -211,7 +211,7 @@ func (h *helmController) helm(config *action.Configuration, c component.Componen
 }
 
 // remember copies Helm's history to the status, and returns its newest revision.
-func (h *helmController) remember(config *action.Configuration) (newest *release.Release) {
+func (h *Controller) remember(config *action.Configuration) (newest *release.Release) {
 	stored, _ := config.Releases.History("widget") // there is none before the install
 	h.status.History = nil
 	for _, r := range stored {
