@@ -63,6 +63,7 @@ type Advice struct {
 
 // A StepSummary is a step of a plan that lies in another cluster.
 type StepSummary struct {
+	// +kubebuilder:validation:MaxLength=100
 	ID        string          `json:"id"`
 	Name      string          `json:"name"`
 	Component string          `json:"component,omitempty"`
@@ -79,6 +80,7 @@ type StepSummary struct {
 
 // An Attempt is one run of a release's plan on a cluster, with its way back. It is stored before the plan is.
 type Attempt struct {
+	// +kubebuilder:validation:MaxLength=63
 	Version string `json:"version"`
 	// Number counts the cluster's attempts at this version, from 1.
 	Number int32 `json:"number"`

@@ -162,6 +162,8 @@ type Approval struct {
 	// Wave is the one that may start, or whose burn-in is cut short. An Expedite with none is for every wave.
 	// +kubebuilder:validation:MaxLength=63
 	Wave string `json:"wave,omitempty"`
+	// Unproven lets that wave start even if the one before it has proved nothing.
+	Unproven bool `json:"unproven,omitempty"`
 	// Cluster is NAMESPACE/NAME.
 	// +kubebuilder:validation:MaxLength=127
 	Cluster string `json:"cluster,omitempty"`
@@ -189,7 +191,7 @@ type ApprovalType string
 
 // The types of approval.
 const (
-	// WaveApproval lets a wave start that is Manual, or that follows one which has proved nothing.
+	// WaveApproval lets a wave start that is Manual, or with Unproven one that follows a wave which has proved nothing.
 	WaveApproval ApprovalType = "Wave"
 	// ClusterApproval lets one cluster's plan go ahead when its turn comes, or be tried again.
 	ClusterApproval ApprovalType = "Cluster"
@@ -199,9 +201,23 @@ const (
 	ResumeApproval ApprovalType = "Resume"
 )
 
-// An AttemptRef names one attempt at a release.
+// An AttemptRef names one thing that went wrong with an attempt at a release.
 type AttemptRef struct {
 	// Cluster is NAMESPACE/NAME.
 	Cluster string `json:"cluster"`
 	Attempt int32  `json:"attempt"`
+	// Fault is left out where its plan has failed.
+	Fault Fault `json:"fault,omitempty"`
 }
+
+// A Fault counts against an attempt whose plan need not have failed.
+//
+// +kubebuilder:validation:Enum=Misbehaved;Undone
+type Fault string
+
+// The faults.
+const (
+	Misbehaved Fault = "Misbehaved"
+	// Undone is a completed attempt on a cluster that has gone back to an older release since.
+	Undone Fault = "Undone"
+)

@@ -11,6 +11,7 @@ type FleetClusterStatus struct {
 	// Answered is the serial of the last assignment that the cluster was looked at after.
 	Answered int64 `json:"answered,omitempty"`
 	// Version is the release that it runs. It is empty until the cluster has taken one, or is found to match one.
+	// +kubebuilder:validation:MaxLength=253
 	Version string `json:"version,omitempty"`
 	// Channel is that of this release.
 	Channel Channel `json:"channel,omitempty"`
@@ -23,6 +24,7 @@ type FleetClusterStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	Facts      *ClusterFacts      `json:"facts,omitempty"`
 	// Verdict is that of the Assessment.
+	// +kubebuilder:validation:MaxLength=63
 	Verdict    string      `json:"verdict,omitempty"`
 	Assessment *Assessment `json:"assessment,omitempty"`
 	// Attempt is the last that the cluster has made at a release.
@@ -111,6 +113,8 @@ type Assignment struct {
 	// Attempt is the number of the one that may be made, and Digest that of the assessment which it must still match.
 	Attempt int32  `json:"attempt,omitempty"`
 	Digest  string `json:"digest,omitempty"`
+	// Generation is that of the cluster's spec which a go-ahead is for. After an edit, such as a pin, it is void.
+	Generation int64 `json:"generation,omitempty"`
 	// ApprovedBy is the person who has let the cluster's own plan go ahead.
 	ApprovedBy string `json:"approvedBy,omitempty"`
 	// Confirm lists the manual steps that are done, and Accept the violations that hold nothing up.

@@ -79,13 +79,19 @@ func (r repository) download(ctx context.Context, name, version, _ string) ([]by
 	if address.Scheme == "oci" {
 		return r.downloadFromRegistry(ctx, resolved)
 	}
+	listed := "sha256:" + strings.TrimPrefix(release.Digest, "sha256:")
+	// A trusted index vouches for an archive that lies elsewhere by its digest.
+	if trust := r.store.options.Trust; trust != nil && address.Host != r.url.Host && !sha256Digest.MatchString(listed) {
+		if err := trust(address.Scheme + "://" + address.Host + address.Path); err != nil {
+			return nil, fmt.Errorf("%s lists no digest for %s %s, which lies elsewhere: %w", r.public, name, picked, err)
+		}
+	}
 	packed, err := r.get(ctx, address, maxChartSize)
 	if errors.Is(err, errNotFound) {
 		return nil, unreachable("%s lists %s %s, but its archive is gone", r.public, name, picked)
 	} else if err != nil {
 		return nil, err
 	}
-	listed := "sha256:" + strings.TrimPrefix(release.Digest, "sha256:")
 	if sha256Digest.MatchString(listed) && listed != "sha256:"+sumOf(packed) {
 		return nil, fmt.Errorf("the archive of %s %s does not have the digest that %s lists for it; "+
 			"if you trust it, pull it with Helm and name the file", name, picked, r.public)

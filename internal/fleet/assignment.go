@@ -31,7 +31,7 @@ func (d *deciding) conclude(m *member) {
 // sameOrders leaves the estimates aside, which change with each cluster that finishes.
 func sameOrders(a, b *v1alpha1.Assignment) bool {
 	return a.Release == b.Release && a.Version == b.Version && a.Order == b.Order && a.Attempt == b.Attempt &&
-		a.Digest == b.Digest && a.ApprovedBy == b.ApprovedBy && a.OnFailure == b.OnFailure &&
+		a.Digest == b.Digest && a.Generation == b.Generation && a.ApprovedBy == b.ApprovedBy && a.OnFailure == b.OnFailure &&
 		slices.Equal(a.Confirm, b.Confirm) && slices.Equal(a.Accept, b.Accept) &&
 		slices.EqualFunc(a.Windows, b.Windows, func(a, b v1alpha1.Window) bool {
 			return a.Start == b.Start && a.End == b.End && a.TimeZone == b.TimeZone && slices.Equal(a.Days, b.Days)

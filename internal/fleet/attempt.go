@@ -118,6 +118,17 @@ func (d *deciding) orderFor(attempt *v1alpha1.Attempt, paused bool) v1alpha1.Ord
 	return v1alpha1.Proceed
 }
 
+// isGivenUp reports whether a person has written off the plan of a cluster that cannot be reached, by a pin or by
+// withdrawing its release. The hub never does by itself: the upgrade may be what has silenced the cluster.
+func (f *fleetRun) isGivenUp(m *member) bool {
+	attempt := m.cluster.Status.Attempt
+	if !attempt.Underway() || m.health.state != v1alpha1.ClusterUnreachable {
+		return false
+	}
+	r := f.shelf.find(attempt.Version).release
+	return r == nil || r.Spec.Withdrawn || m.Pin != "" && Compare(m.Pin, r.version) < 0 && !sameBase(m.Pin, r.version)
+}
+
 // follow is for a cluster whose attempt is under way. No other release overtakes it.
 func (f *fleetRun) follow(m *member) {
 	attempt := m.cluster.Status.Attempt
@@ -126,11 +137,15 @@ func (f *fleetRun) follow(m *member) {
 	m.next.Version = attempt.Version
 	m.order(order, attempt.Number, attempt.Digest)
 	if asked := m.cluster.Status.Assignment; asked != nil && asked.Version == attempt.Version {
-		m.next.Release, m.next.Estimates = asked.Release, asked.Estimates
+		m.next.Release, m.next.Estimates, m.next.Generation = asked.Release, asked.Estimates, asked.Generation
 	}
 	switch {
+	case f.isGivenUp(m):
+		m.stand(m.health.state, "It cannot be reached, and no one waits for its plan for %s: %s", attempt.Version, m.health.cause)
+		return
 	case m.health.state == v1alpha1.ClusterUnreachable:
-		m.stand(m.health.state, "It cannot be reached, and its plan for %s has begun: %s", attempt.Version, m.health.cause)
+		m.stand(m.health.state, "Its plan for %s has begun, so its wave waits until it can be reached or is pinned to an "+
+			"older version: %s", attempt.Version, m.health.cause)
 	case attempt.Status == v1alpha1.Failed:
 		m.stand(v1alpha1.ClusterFailed, "It has failed at %s, and is being rolled back as far as it can be.", attempt.Version)
 	case order == v1alpha1.Abort:

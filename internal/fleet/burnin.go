@@ -27,12 +27,18 @@ func (f *fleetRun) burnIn(r *rollout, w *wave) {
 	var troubled []*member
 	switch {
 	case s.BurntInAt != nil && !reliedOn:
+	// A cluster that is only being looked at holds the wave, and does not cost it its time.
+	case s.Pending > 0 && s.Pending == s.assessing && !stopped:
 	case s.Pending > 0 || stopped || len(s.takers) == 0 && s.BurntInAt == nil:
 		s.HealthySince, s.BurntInAt, s.BurntIn = nil, nil, 0
 	default:
 		troubled = f.keepTime(r, w)
 	}
-	s.through = s.BurntInAt != nil || s.Pending == 0 && len(s.takers) == 0 && !stopped
+	// A cluster that has left, or has gone back, vouches for nothing.
+	if reliedOn {
+		s.BurntIn = min(s.BurntIn, s.Updated+s.beyond)
+	}
+	s.through = s.BurntInAt != nil && (s.Pending == 0 || !reliedOn) || s.Pending == 0 && len(s.takers) == 0 && !stopped
 	s.proven = s.through && s.BurntIn >= ptr.Deref(w.MinClusters, 1)
 	s.Phase, s.Message = f.phase(r, w, troubled)
 }
@@ -85,9 +91,13 @@ func (f *fleetRun) keepTime(r *rollout, w *wave) (troubled []*member) {
 // split tells the clusters that have been well ever since the burn-in began from the others.
 func (s *stage) split() (well, troubled []*member) {
 	for _, m := range s.takers {
-		if m.health.state == "" && (s.HealthySince == nil || m.health.since.Before(s.HealthySince.Time)) {
+		switch {
+		case m.health.state == "" && (s.HealthySince == nil || m.health.since.Before(s.HealthySince.Time)):
 			well = append(well, m)
-		} else {
+		// One that has joined since, with the release installed, shows nothing either way.
+		case s.HealthySince != nil && m.health.state == "" && m.cluster.Status.Attempt == nil &&
+			!m.cluster.CreationTimestamp.Before(s.HealthySince):
+		default:
 			troubled = append(troubled, m)
 		}
 	}

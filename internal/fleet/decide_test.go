@@ -214,3 +214,75 @@ func TestAGoAheadIsDecidedAgainWhenItsWindowCloses(t *testing.T) {
 	h.after(3 * time.Hour)
 	h.expect("a=Waiting/Window")
 }
+
+func TestApprovalAheadWaivesNoProof(t *testing.T) {
+	h := newHub(t, "waves: [{name: first, burnIn: 24h}, {name: second, approval: Manual}]", "a/first b/second", "1.1.0")
+	h.approve(v1alpha1.Approval{Type: v1alpha1.WaveApproval, Version: "1.1.0", Wave: "second"})
+	h.take("a")
+	h.after(time.Hour)
+	h.Releases, h.cluster("a").Spec.Channel = releasesOf("1.1.0 1.2.0/edge"), v1alpha1.Edge
+	h.take("a")
+	h.expect("b=Waiting/Approval")
+	h.approve(*h.decision.Clusters[1].Approvable)
+	h.expect("b=Updating")
+}
+
+func TestAFailureCountsAfterMisbehaviourWasForgiven(t *testing.T) {
+	h := newHub(t, twoWaves, "a/first b/first", "1.1.0")
+	h.begin("a")
+	h.cluster("a").Status.Attempt.Misbehaved = true
+	h.expect("b=Waiting/Halted")
+	forgiven := h.Fleets[0].Status.Rollouts[0].Failures[0].AttemptRef
+	h.approve(v1alpha1.Approval{Type: v1alpha1.ResumeApproval, Version: "1.1.0", Failures: []v1alpha1.AttemptRef{forgiven}})
+	h.expect("a=Updating b=Waiting/Concurrency")
+	h.end("a", v1alpha1.Failed)
+	h.expect("b=Waiting/Halted")
+}
+
+func TestACanaryThatIsTakenBackVouchesForNothing(t *testing.T) {
+	for backTo, want := range map[string]string{"1.0.0": "b=Waiting/Halted", "": "b=Waiting/Approval"} {
+		h := newHub(t, `waves: [{name: first}, {name: second, windows: [{start: "20:00", end: "21:00"}]}]`,
+			"a/first b/second", "1.1.0")
+		h.take("a")
+		h.after(time.Hour)
+		h.expect("b=Waiting/Window")
+		h.cluster("a").Status.Version = backTo
+		h.expect(want)
+	}
+}
+
+func TestOnlyAPersonGivesUpOnAClusterThatDiesMidPlan(t *testing.T) {
+	h := newHub(t, twoWaves, "a/first b/first", "1.0.0 1.1.0")
+	h.begin("a")
+	h.mute["a"] = true
+	h.after(time.Hour)
+	h.after(time.Hour)
+	h.expect("a=Unreachable b=Waiting/Concurrency")
+	h.cluster("a").Spec.PinnedVersion = "1.0.0"
+	h.take("b")
+	h.expect("b=BurningIn")
+}
+
+func TestALookAtAnotherClusterCostsABurnInNoTime(t *testing.T) {
+	h := newHub(t, twoWaves, "a/first odd/first b/second", "1.1.0")
+	odd := h.cluster("odd")
+	odd.Status.Assessment = &v1alpha1.Assessment{Version: "1.1.0", Obstacle: "It is blocked."}
+	h.take("a")
+	odd.Generation++
+	h.after(burnIn)
+	h.expect("odd=Assessing b=Waiting/EarlierWave")
+	odd.Status.ObservedGeneration++
+	h.expect("odd=NeedsPerson b=Updating")
+}
+
+func TestAClustersWordReachesNoFurtherThanItsOrders(t *testing.T) {
+	h := newHub(t, twoWaves, "a/first liar/second early/first", "1.0.0 1.1.0")
+	h.cluster("early").Status.Version = "1.1.0"
+	h.cluster("early").Status.Since = new(metav1.NewTime(time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC)))
+	h.after(0)
+	h.cluster("liar").Status.Attempt = &v1alpha1.Attempt{Version: "1.1.0", Number: 7, Status: v1alpha1.Failed}
+	h.expect("a=Updating liar=NeedsPerson early=Unhealthy")
+	if h.take("a"); h.Fleets[0].Status.Rollouts[0].Waves[0].HealthySince != nil {
+		t.Error("a burn-in has begun by a clock that is wrong")
+	}
+}

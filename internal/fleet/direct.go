@@ -15,11 +15,13 @@ func (f *fleetRun) direct(w *wave) {
 	free := max(w.share(w.MaxConcurrent), 1)
 	var ready []*member
 	for _, m := range w.members {
-		if m.hasGoAhead() {
+		if m.hasGoAhead() && !f.isGivenUp(m) {
 			free--
 		}
-		switch {
-		case m.cluster.Status.Attempt.Underway():
+		switch attempt := m.cluster.Status.Attempt; {
+		case attempt.Underway() && !m.wasOrdered(attempt):
+			m.stand(v1alpha1.ClusterNeedsPerson, "It reports an attempt at %s that the hub has not ordered.", attempt.Version)
+		case attempt.Underway():
 			f.follow(m)
 		case !m.choose():
 			f.rest(m)
@@ -132,7 +134,9 @@ func (f *fleetRun) isReady(m *member) bool {
 	if g := m.gate(m.target); !g.open() {
 		m.wait(g.reason, "It waits for %s.", g.waitsFor)
 		if m.Until = g.until; g.approve != "" {
-			m.Approvable = &v1alpha1.Approval{Type: v1alpha1.WaveApproval, Version: m.target.Spec.Version, Wave: g.approve}
+			m.Approvable = &v1alpha1.Approval{
+				Type: v1alpha1.WaveApproval, Version: m.target.Spec.Version, Wave: g.approve, Unproven: g.unproven,
+			}
 		}
 		if m.Pin != "" && g.reason == v1alpha1.ForApproval {
 			f.rollouts[m.target.index].stages[m.wave.index].awaiting = true
@@ -146,7 +150,7 @@ func (f *fleetRun) letGo(m *member) {
 	r := f.rollouts[m.target.index]
 	m.stand(v1alpha1.ClusterUpdating, "It is being upgraded to %s.", r.Version)
 	m.order(v1alpha1.Proceed, r.nextAttempt(m), m.cluster.Status.Assessment.Digest)
-	m.next.Estimates = r.Steps
+	m.next.Estimates, m.next.Generation = r.Steps, m.cluster.Generation
 	s := &r.stages[m.wave.index]
 	if s.updating = true; s.gate.open() {
 		s.StartedAt = cmp.Or(s.StartedAt, new(f.stamp))
@@ -165,7 +169,7 @@ func (d *deciding) directStray(m *member) {
 	default:
 		m.wait(v1alpha1.WithNoWave, "The hub has several fleets, so its spec.fleet must name one.")
 	}
-	if asked := m.cluster.Status.Assignment; asked != nil && m.cluster.Status.Attempt.Underway() {
+	if asked := m.cluster.Status.Assignment; asked != nil && m.cluster.Status.Attempt.Underway() && m.wasOrdered(m.cluster.Status.Attempt) {
 		m.next = *asked
 		m.next.Order = d.orderFor(m.cluster.Status.Attempt, true)
 	}

@@ -10,8 +10,13 @@ import (
 	"stile.dev/stile/api/v1alpha1"
 )
 
-// attemptsMeasured is how many of the latest completed attempts the times come from.
-const attemptsMeasured = 15
+const (
+	// attemptsMeasured is how many of the latest completed attempts the times come from.
+	attemptsMeasured = 15
+	// These bound what one cluster's word can add to the Fleet's status, and to other clusters' deadlines.
+	mostSteps   = 500
+	longestStep = 4 * time.Hour
+)
 
 // measure takes each release's times from the clusters that have completed it. They outlast those clusters' moving on.
 func (f *fleetRun) measure() {
@@ -55,10 +60,11 @@ func medians(members []*member) (whole *metav1.Duration, steps []v1alpha1.StepTi
 			if step.Took == nil || step.Manual {
 				continue
 			}
-			if times[step.ID] == nil {
+			if times[step.ID] == nil && len(steps) < mostSteps {
 				steps = append(steps, v1alpha1.StepTime{ID: step.ID})
 			}
-			times[step.ID], sum = append(times[step.ID], step.Took.Duration), sum+step.Took.Duration
+			took := min(step.Took.Duration, longestStep)
+			times[step.ID], sum = append(times[step.ID], took), sum+took
 		}
 		sums = append(sums, cmp.Or(sum, attempt.EndedAt.Sub(attempt.StartedAt.Time)))
 	}

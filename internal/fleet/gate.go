@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"stile.dev/stile/api/v1alpha1"
@@ -15,6 +16,8 @@ type gate struct {
 	until    time.Time
 	// approve names the wave whose approval is missing: this one, or one before it.
 	approve string
+	// unproven says that this approval must waive the proof of the wave before.
+	unproven bool
 }
 
 func (g gate) open() bool { return g.reason == "" }
@@ -47,13 +50,16 @@ func (f *fleetRun) setGates(r *rollout, w *wave) {
 
 // gateAfter returns a wave's gate, given the stage that it follows, which may be nil, and that one's gate.
 func (r *rollout) gateAfter(before *stage, its gate, w *wave) gate {
-	unapproved := r.approval(v1alpha1.WaveApproval, w.Name) == nil
+	// An approval that was given while the wave before might yet prove the release does not waive that proof.
+	waived := slices.ContainsFunc(r.approvals, func(a *v1alpha1.Approval) bool {
+		return a.Type == v1alpha1.WaveApproval && a.Wave == w.Name && a.Unproven
+	})
 	earlier := func(format string) gate {
-		return gate{reason: v1alpha1.ForEarlierWave, waitsFor: fmt.Sprintf(format, before.Name, r.Version), approve: its.approve}
+		return gate{reason: v1alpha1.ForEarlierWave, waitsFor: fmt.Sprintf(format, before.Name, r.Version)}
 	}
 	switch {
 	case its.approve != "":
-		return gate{reason: v1alpha1.ForEarlierWave, approve: its.approve,
+		return gate{reason: v1alpha1.ForEarlierWave, approve: its.approve, unproven: its.unproven,
 			waitsFor: fmt.Sprintf("the wave %s, which needs approval for %s", its.approve, r.Version)}
 	case !its.open():
 		return earlier("the wave %s to take %s")
@@ -66,11 +72,11 @@ func (r *rollout) gateAfter(before *stage, its gate, w *wave) gate {
 		return earlier("the wave %s to be healthy on %s")
 	case !before.through:
 		return earlier("the wave %s to take %s")
-	case !before.proven && unapproved:
-		return gate{reason: v1alpha1.ForApproval, approve: w.Name,
+	case !before.proven && !waived:
+		return gate{reason: v1alpha1.ForApproval, approve: w.Name, unproven: true,
 			waitsFor: fmt.Sprintf("approval of %s, since too few clusters of the wave %s have taken it", r.Version, before.Name)}
 	}
-	if w.Approval == v1alpha1.ManualApproval && unapproved {
+	if w.Approval == v1alpha1.ManualApproval && r.approval(v1alpha1.WaveApproval, w.Name) == nil {
 		return gate{reason: v1alpha1.ForApproval, approve: w.Name, waitsFor: "approval of " + r.Version}
 	}
 	return gate{}

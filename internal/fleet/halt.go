@@ -10,22 +10,17 @@ import (
 // countFailures notes the attempts that have gone wrong, and halts each release that is past a wave's budget.
 func (f *fleetRun) countFailures() {
 	for _, r := range f.rollouts {
-		r.spent = make(map[string]int32, len(r.Failures))
+		r.spent, r.counted = make(map[string]int32, len(r.Failures)), make(map[v1alpha1.AttemptRef]bool, len(r.Failures))
 		for _, failure := range r.Failures {
 			r.spent[failure.Cluster] = max(r.spent[failure.Cluster], failure.Attempt)
+			r.counted[failure.AttemptRef] = true
 		}
 	}
 	for _, m := range f.members {
-		attempt := m.cluster.Status.Attempt
-		if attempt == nil || attempt.Status != v1alpha1.Failed && !attempt.Misbehaved {
-			continue
-		}
-		if r := f.rolloutOf(attempt.Version); r != nil && r.spent[m.key] < attempt.Number {
-			r.spent[m.key] = attempt.Number
-			r.Failures = append(r.Failures, v1alpha1.FailedAttempt{
-				AttemptRef: v1alpha1.AttemptRef{Cluster: m.key, Attempt: attempt.Number}, Wave: m.cluster.Spec.Wave,
-			})
-			f.tell(ClusterFailed, nil, "%s has failed or misbehaved at %s: %s", m.key, r.Version, attempt.Message)
+		if attempt := m.cluster.Status.Attempt; attempt != nil {
+			if r := f.rolloutOf(attempt.Version); r != nil {
+				f.judge(r, m, attempt)
+			}
 		}
 	}
 	for _, r := range f.rollouts {
@@ -33,6 +28,29 @@ func (f *fleetRun) countFailures() {
 			f.weigh(r)
 		}
 		r.release.halted = r.release.halted || r.Halt != nil
+	}
+}
+
+// judge counts each fault of an attempt once, so that one which is forgiven excuses no later one.
+func (f *fleetRun) judge(r *rollout, m *member, attempt *v1alpha1.Attempt) {
+	count := func(fault v1alpha1.Fault, did string) {
+		ref := v1alpha1.AttemptRef{Cluster: m.key, Attempt: attempt.Number, Fault: fault}
+		if !r.counted[ref] {
+			r.spent[m.key] = max(r.spent[m.key], attempt.Number)
+			r.Failures = append(r.Failures, v1alpha1.FailedAttempt{AttemptRef: ref, Wave: m.cluster.Spec.Wave})
+			f.tell(ClusterFailed, nil, "%s has %s %s. %.1000s", m.key, did, r.Version, attempt.Message)
+		}
+	}
+	if attempt.Misbehaved && m.wasOrdered(attempt) {
+		count(v1alpha1.Misbehaved, "misbehaved at")
+	}
+	if attempt.Status == v1alpha1.Failed && m.wasOrdered(attempt) {
+		count("", "failed at")
+	}
+	// Whoever takes a cluster back has found a fault that no check did.
+	if attempt.Status == v1alpha1.Completed && m.running.newer > r.release.index && m.cluster.Status.Version != "" &&
+		r.stored(m.cluster.Spec.Wave).StartedAt != nil {
+		count(v1alpha1.Undone, "been taken back from")
 	}
 }
 

@@ -12,7 +12,9 @@ import (
 
 const (
 	defaultAgentTimeout = 5 * time.Minute
-	mostPassedOver      = 20
+	// mostSkew is how far ahead of the hub's a cluster's clock may be.
+	mostSkew       = 10 * time.Minute
+	mostPassedOver = 20
 )
 
 // A member is a cluster during one decision.
@@ -86,6 +88,10 @@ func (d *deciding) enrol(state State, members []member) (fleets []*fleetRun) {
 			continue
 		}
 		m.running, m.health = d.shelf.find(cluster.Status.Version), healthOf(&cluster.Status)
+		if believed := m.health.since.Add(-mostSkew); m.health.state == "" && believed.After(d.now) {
+			m.health = health{state: v1alpha1.ClusterUnhealthy, cause: "Its status has a time that is yet to come: check its clock."}
+			d.againAt(believed)
+		}
 		for _, f := range fleets {
 			if f.Name == cluster.Spec.Fleet || cluster.Spec.Fleet == "" && len(fleets) == 1 {
 				f.add(m)
@@ -134,8 +140,15 @@ func (d *deciding) survey(m *member) {
 // hasGoAhead reports whether the cluster may be acting, or may begin to without another word from the hub.
 func (m *member) hasGoAhead() bool {
 	asked, attempt := m.cluster.Status.Assignment, m.cluster.Status.Attempt
-	return attempt.Underway() || asked != nil && asked.Order == v1alpha1.Proceed &&
+	return attempt.Underway() && m.wasOrdered(attempt) || asked != nil && asked.Order == v1alpha1.Proceed &&
 		(attempt == nil || attempt.Version != asked.Version || attempt.Number < asked.Attempt)
+}
+
+// wasOrdered is false for an attempt that only the cluster knows of. The hub's word on one that it has ordered stays
+// until it has seen how that ended.
+func (m *member) wasOrdered(attempt *v1alpha1.Attempt) bool {
+	asked := m.cluster.Status.Assignment
+	return asked == nil || asked.Version == attempt.Version && asked.Attempt == attempt.Number
 }
 
 func later(a, b time.Time) time.Time {

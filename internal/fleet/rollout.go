@@ -40,7 +40,8 @@ type rollout struct {
 	// inUse says that a cluster runs it or is offered it.
 	inUse bool
 	// spent holds the number of each cluster's last attempt that failed.
-	spent map[string]int32
+	spent   map[string]int32
+	counted map[v1alpha1.AttemptRef]bool
 }
 
 // A stage is one wave with one release.
@@ -49,6 +50,9 @@ type stage struct {
 	// gate is for the clusters that follow a channel, and pinGate for those that are pinned.
 	gate, pinGate gate
 	takers        []*member
+	// assessing counts the pending clusters that may yet turn out to have nothing to do, and beyond those that run a
+	// newer release.
+	assessing, beyond int32
 	// concerned says that a cluster runs the release, or would take it if it could.
 	concerned bool
 	// updating says that a cluster has the go-ahead, and awaiting that one lacks only the wave's approval.
@@ -191,6 +195,11 @@ func (f *fleetRun) tally(m *member) {
 			s.takers = append(s.takers, m)
 		}
 	}
+	for _, r := range f.rollouts[m.running.newer:] {
+		if r.release != m.running.release {
+			r.stages[at].beyond++
+		}
+	}
 	if m.target != nil {
 		f.rollouts[m.target.index].inUse = true
 	}
@@ -201,7 +210,9 @@ func (f *fleetRun) tally(m *member) {
 		ahead := m.target == nil || r.release.index < m.target.index
 		switch {
 		case r.release == m.target && m.holds, ahead && !passedOver && slices.Contains(m.candidates, r.release):
-			s.Pending++
+			if s.Pending++; m.State == v1alpha1.ClusterAssessing {
+				s.assessing++
+			}
 		default:
 			s.PassedOver++
 		}

@@ -51,7 +51,7 @@ func Identify(ctx context.Context, connection *kube.Client) (*Side, error) {
 // IDOf returns the ID of the cluster that a FleetCluster stands for, or "" where the hub does not know it.
 func IDOf(cluster *v1alpha1.FleetCluster) string {
 	if facts := cluster.Status.Facts; facts != nil {
-		return cmp.Or(facts.ID, cluster.Annotations[idAnnotation])
+		return cmp.Or(cluster.Annotations[idAnnotation], facts.ID) // an agent writes its own facts
 	}
 	return cluster.Annotations[idAnnotation]
 }

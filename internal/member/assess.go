@@ -53,7 +53,10 @@ func (w *Worker) assess(
 				status.Channel, status.Assessment, status.Verdict = release.Spec.Channel, nil, ""
 			default:
 				d.record(status)
-				claimed = number == attemptNumber(orderOf(c)) && claim(status, time.Now())
+				// The hub may be away, and have yet to take back a go-ahead that a withdrawal or a pin has made void.
+				order := orderOf(c)
+				void := release.Spec.Withdrawn || order.Generation != 0 && order.Generation != c.Generation
+				claimed = !void && number == attemptNumber(order) && claim(status, time.Now())
 			}
 		})
 		if err == nil && (w.current().Status.Facts == nil || w.current().Status.Facts.ID != v.id) {

@@ -134,7 +134,8 @@ func (t *turn) resume(ctx context.Context) error {
 	return t.withDraft(ctx, t.cluster, release, t.attempt.Number, false, func(ctx context.Context, v *visit, d draft) error {
 		switch {
 		case !d.idle && d.Obstacle != "":
-			return errors.New(d.Obstacle)
+			t.end(v1alpha1.Aborted, sentence("Nothing was done. %s", d.Obstacle), true)
+			return nil
 		case d.Digest != t.attempt.Digest:
 			t.end(v1alpha1.Aborted, "The cluster changed before the plan began, so nothing was done.", true)
 			return nil

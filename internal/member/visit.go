@@ -94,6 +94,10 @@ func (w *Worker) connect(
 	if v.connection, err = v.site.Reader(); err == nil {
 		err = v.connection.Get(ctx, kube.Core("Namespace"), "", metav1.NamespaceSystem, &system)
 	}
+	// A finding's commands are read on the hub, and must not run there.
+	if err == nil && cluster.Spec.Mode != v1alpha1.Local {
+		v.connection.Context = cluster.Name
+	}
 	switch v.id = string(system.UID); {
 	case apierrors.IsForbidden(err):
 		return errForbidden

@@ -145,6 +145,11 @@ func (h *Hub) fold(r *PlatformRelease) {
 			if f.Object == "" {
 				key.record = f.Message // nothing else tells two of them apart
 			}
+			// A command is for the cluster that wrote it.
+			f.Steps = slices.Clone(f.Steps)
+			for i := range f.Steps {
+				f.Steps[i].Run = ""
+			}
 			findings.add(key, f, label)
 		}
 		for _, text := range a.Skipped {

@@ -69,6 +69,7 @@ func attempting(name string, attempt v1alpha1.Attempt) func(*shop) {
 		reported := &s.cluster(name).Status
 		attempt.Version, attempt.Number, attempt.Digest, attempt.Steps = "1.5.0", 1, reported.Assessment.Digest, reported.Assessment.Steps
 		reported.Attempt = &attempt
+		reported.Assignment = &v1alpha1.Assignment{Serial: reported.Answered, Version: attempt.Version, Attempt: attempt.Number}
 	}
 }
 

@@ -3,9 +3,11 @@ package steer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/fleet"
 	"stile.dev/stile/internal/status"
 )
 
@@ -19,12 +21,19 @@ func ApproveWave(h *status.Hub, inFleet, version, wave, reason string) (Change, 
 	if err != nil {
 		return Change{}, err
 	}
+	waves := wavesOf(h, f, approval.Version)
+	unproven := at > 0 && waves[f.Spec.Waves[at-1].Name].Phase == v1alpha1.WaveUnproven
+	// A pinned cluster may wait for the proof of a wave further back.
+	approval.Unproven = unproven || f.Spec.Waves[at].Approval != v1alpha1.ManualApproval ||
+		slices.ContainsFunc(h.Decision.Clusters, func(s fleet.Standing) bool {
+			a := s.Approvable
+			return a != nil && a.Unproven && s.Fleet == f.Name && a.Wave == wave && a.Version == approval.Version
+		})
 	if earlier := given(f.Spec.Approvals, approval); earlier != nil {
 		return already("%s has approved %s for the wave %s already.", earlier.By, approval.Version, wave), nil
 	}
 	c := Change{Summary: fmt.Sprintf("Let the wave %s take %s.", wave, approval.Version)}
 	c.approve(h, f, approval)
-	waves := wavesOf(h, f, approval.Version)
 	switch state := waves[wave]; {
 	case state.StartedAt != nil:
 		return already("The wave %s has started on %s already.", wave, approval.Version), nil
@@ -34,7 +43,7 @@ func ApproveWave(h *status.Hub, inFleet, version, wave, reason string) (Change, 
 	default:
 		c.warn("The wave %s is not manual. This lets it start even if the waves before it prove nothing.", wave)
 	}
-	if at > 0 && waves[f.Spec.Waves[at-1].Name].Phase == v1alpha1.WaveUnproven {
+	if unproven {
 		c.warn("Too few clusters of the wave %s have taken %s to prove it.", f.Spec.Waves[at-1].Name, approval.Version)
 	}
 	return c.foreseen(h)

@@ -91,8 +91,10 @@ func stageOf(wave status.Wave, r *status.Rollout, updating int) stage {
 	if s.Message = s.Progress.Message; s.Progress.Phase == v1alpha1.WaveUpdating {
 		s.Message = fmt.Sprintf("%d under way, and %d more to come.", updating, max(int(s.Progress.Pending)-updating, 0))
 	}
+	failed := map[string]bool{}
 	for _, failure := range r.Failures {
-		if failure.Wave == wave.Name {
+		if failure.Wave == wave.Name && !failed[failure.Cluster] {
+			failed[failure.Cluster] = true
 			s.Failures++
 		}
 	}

@@ -415,6 +415,7 @@ spec:
                         eta:
                           type: string
                         id:
+                          maxLength: 100
                           type: string
                         manual:
                           description: Manual marks one that a person must do and
@@ -499,6 +500,11 @@ spec:
                       - took
                       type: object
                     type: array
+                  generation:
+                    description: Generation is that of the cluster's spec which a
+                      go-ahead is for. After an edit, such as a pin, it is void.
+                    format: int64
+                    type: integer
                   onFailure:
                     description: OnFailure says what becomes of a failed plan's earlier
                       steps. The step that failed is rolled back in any case.
@@ -621,6 +627,7 @@ spec:
                         eta:
                           type: string
                         id:
+                          maxLength: 100
                           type: string
                         manual:
                           description: Manual marks one that a person must do and
@@ -657,6 +664,7 @@ spec:
                     maxItems: 1000
                     type: array
                   version:
+                    maxLength: 63
                     type: string
                   violations:
                     items:
@@ -893,10 +901,12 @@ spec:
                 type: string
               verdict:
                 description: Verdict is that of the Assessment.
+                maxLength: 63
                 type: string
               version:
                 description: Version is the release that it runs. It is empty until
                   the cluster has taken one, or is found to match one.
+                maxLength: 253
                 type: string
             type: object
         required:

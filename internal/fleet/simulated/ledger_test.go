@@ -43,7 +43,17 @@ type failure struct {
 func order(version string) int { return slices.Index(versions, version) }
 
 func wentWrong(a *v1alpha1.Attempt) bool {
-	return a != nil && (a.Status == v1alpha1.Failed || a.Misbehaved)
+	return len(faultsOf(a)) > 0
+}
+
+func faultsOf(a *v1alpha1.Attempt) (faults []v1alpha1.Fault) {
+	if a != nil && a.Misbehaved {
+		faults = append(faults, v1alpha1.Misbehaved)
+	}
+	if a != nil && a.Status == v1alpha1.Failed {
+		faults = append(faults, "")
+	}
+	return faults
 }
 
 func isWell(c *v1alpha1.FleetCluster) bool {
@@ -58,8 +68,18 @@ func mayBegin(c *v1alpha1.FleetCluster, told *v1alpha1.Assignment) bool {
 		(last == nil || last.Version != told.Version || last.Number < told.Attempt)
 }
 
-func takesAPlace(c *v1alpha1.FleetCluster) bool {
-	return c.Status.Attempt.Underway() || mayBegin(c, c.Status.Assignment)
+// isWrittenOff reports whether a person has given up on the plan of a cluster that cannot be reached.
+func (l *ledger) isWrittenOff(c *v1alpha1.FleetCluster) bool {
+	attempt := c.Status.Attempt
+	reached := !l.mayBeSilent(c) && !slices.ContainsFunc(c.Status.Conditions, func(c metav1.Condition) bool {
+		return c.Status != metav1.ConditionTrue && (c.Type == v1alpha1.Connected || c.Type == v1alpha1.Authenticated)
+	})
+	return attempt.Underway() && !reached &&
+		(l.standing(attempt.Version) == nil || l.pin(c) != "" && order(l.pin(c)) < order(attempt.Version))
+}
+
+func (l *ledger) takesAPlace(c *v1alpha1.FleetCluster) bool {
+	return c.Status.Attempt.Underway() && !l.isWrittenOff(c) || mayBegin(c, c.Status.Assignment)
 }
 
 // noteWrite is given what a member's status held before it wrote.
@@ -88,8 +108,8 @@ func (l *ledger) noteWrite(c *v1alpha1.FleetCluster, before *v1alpha1.Attempt, a
 	if attempt != nil && attempt.Status == v1alpha1.Aborted {
 		l.met["Aborted"]++
 	}
-	if wentWrong(attempt) {
-		ref := v1alpha1.AttemptRef{Cluster: fleet.Key(c), Attempt: attempt.Number}
+	for _, fault := range faultsOf(attempt) {
+		ref := v1alpha1.AttemptRef{Cluster: fleet.Key(c), Attempt: attempt.Number, Fault: fault}
 		if !slices.ContainsFunc(l.failures, func(f failure) bool { return f.AttemptRef == ref && f.version == attempt.Version }) {
 			l.failures = append(l.failures, failure{ref, attempt.Version, c.Spec.Wave})
 		}
@@ -256,7 +276,7 @@ func (l *ledger) checkPlaces(filled map[string]bool) {
 	for _, wave := range l.fleet.Spec.Waves {
 		taken := 0
 		for _, c := range l.members[wave.Name] {
-			if takesAPlace(c) {
+			if l.takesAPlace(c) {
 				taken++
 			}
 		}

@@ -36,6 +36,9 @@ func (l *ledger) surveyWaves() survey {
 			})
 		}
 		for _, c := range l.members[wave.Name] {
+			if l.isWrittenOff(c) {
+				continue
+			}
 			if c.Status.Attempt.Underway() {
 				s.lacks[stage{c.Status.Attempt.Version, i}] = "is still at work"
 				continue

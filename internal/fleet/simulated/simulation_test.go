@@ -189,9 +189,9 @@ func (t *trial) reconcile() (changed bool) {
 		case t.stormy() && t.dice.rarely(4) && (t.write(t.member(cluster)) || t.dice.oneIn(4)):
 			t.met["conflict"]++
 		default:
-			had := takesAPlace(cluster)
+			had := t.ledger.takesAPlace(cluster)
 			standing.Store(&cluster.Status, t.Now)
-			filled[cluster.Spec.Wave] = filled[cluster.Spec.Wave] || !had && takesAPlace(cluster)
+			filled[cluster.Spec.Wave] = filled[cluster.Spec.Wave] || !had && t.ledger.takesAPlace(cluster)
 			if standing.Silent {
 				t.met["silent agent"]++
 			}

@@ -103,13 +103,20 @@ spec:
                       description: Failures are those that no longer count toward
                         a budget.
                       items:
-                        description: An AttemptRef names one attempt at a release.
+                        description: An AttemptRef names one thing that went wrong
+                          with an attempt at a release.
                         properties:
                           attempt:
                             format: int32
                             type: integer
                           cluster:
                             description: Cluster is NAMESPACE/NAME.
+                            type: string
+                          fault:
+                            description: Fault is left out where its plan has failed.
+                            enum:
+                            - Misbehaved
+                            - Undone
                             type: string
                         required:
                         - attempt
@@ -127,6 +134,10 @@ spec:
                       - Expedite
                       - Resume
                       type: string
+                    unproven:
+                      description: Unproven lets that wave start even if the one before
+                        it has proved nothing.
+                      type: boolean
                     version:
                       description: A PlatformVersion is a semantic version in lower
                         case. 1.4.2-hotfix.1 follows 1.4.2.
@@ -453,6 +464,12 @@ spec:
                             type: integer
                           cluster:
                             description: Cluster is NAMESPACE/NAME.
+                            type: string
+                          fault:
+                            description: Fault is left out where its plan has failed.
+                            enum:
+                            - Misbehaved
+                            - Undone
                             type: string
                           wave:
                             type: string

@@ -94,7 +94,9 @@ func (f *Fleet) Pass(d time.Duration) error {
 		f.idle = 0
 	case awaiting >= 0 && f.idle >= patience:
 		version := v1alpha1.PlatformVersion(f.newest.String())
-		f.world.Approve(stored, v1alpha1.Approval{Type: v1alpha1.WaveApproval, Version: version, Wave: waves[awaiting].Name}, "the simulation")
+		f.world.Approve(stored, v1alpha1.Approval{
+			Type: v1alpha1.WaveApproval, Version: version, Wave: waves[awaiting].Name, Unproven: true,
+		}, "the simulation")
 		f.idle = 0
 	case awaiting < 0 && f.idle >= rest:
 		f.publish(release{minor: f.newest.minor + 1})

@@ -20,7 +20,7 @@ spec:
     interval: 1h
   agentTimeout: 10m
   approvals:
-    - {type: Wave, version: 1.1.0, wave: prod, by: operator, at: "2026-12-01T09:00:00Z"}
+    - {type: Wave, version: 1.1.0, wave: prod, unproven: true, by: operator, at: "2026-12-01T09:00:00Z"}
     - {type: Expedite, version: 1.1.0, wave: prod, by: operator, at: "2026-12-01T09:00:00Z", reason: an urgent fix}
     - type: Resume
       version: 1.1.0
@@ -45,7 +45,7 @@ status:
     - version: 1.2.0
       channel: stable
       halt: {at: "2026-11-30T10:00:00Z", wave: prod, message: 1 cluster of the wave prod failed or misbehaved.}
-      failures: [{cluster: gone/gone, attempt: 1, wave: prod}]
+      failures: [{cluster: gone/gone, attempt: 1, fault: Misbehaved, wave: prod}]
     - version: 1.1.0
       channel: stable
       failures: [{cluster: canary-1/canary-1, attempt: 1, wave: canary}]
@@ -150,6 +150,7 @@ status:
     release: forge-operator-1.1.0
     version: 1.1.0
     order: Wait
+    generation: 1
     attempt: 1
     digest: sha256:9d02
     approvedBy: operator
