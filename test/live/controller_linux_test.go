@@ -38,6 +38,7 @@ func TestTheController(t *testing.T) {
 		{"the leader is killed", (*rig).leaderIsKilled},
 		{"begun by the CLI", (*rig).begunByTheCLI},
 		{"releases", (*rig).releasesArePlanned},
+		{"its own cluster in a wave", (*rig).ownClusterInAWave},
 		{"the guard", (*rig).guardRefuses},
 		{"who may steer a fleet", (*rig).fleetRights},
 		{"what an agent may do", (*rig).agentRights},

@@ -117,6 +117,24 @@ deploymentOrder: [anvil, tongs]`)))
 	r.run("kubectl create --dry-run=server --validate=strict -f sample.yaml")
 }
 
+func (r *rig) ownClusterInAWave() {
+	r.app("bellows")
+	pin := fmt.Sprintf("components: [{name: bellows, namespace: SITE, repository: %q, version: 1.1.0}]", r.serve("bellows"))
+	r.create(platformRelease("5.0.0", pin) + `---
+{apiVersion: stile.dev/v1alpha1, kind: Fleet, metadata: {name: one}, spec: {waves: [{name: only}]}}
+---
+{apiVersion: stile.dev/v1alpha1, kind: FleetCluster, metadata: {name: home, namespace: stile-system},
+ spec: {wave: only, serviceAccountName: upgrader, plans: {settle: 0s}}}`)
+	if plan := r.awaitPlan("home-5.0.0", "Completed at"); plan.Spec.ServiceAccountName != "upgrader" {
+		r.Errorf("the plan ran as %q", plan.Spec.ServiceAccountName)
+	}
+	if status := r.awaitCluster("home", "It is up to date."); status.Version != "5.0.0" {
+		r.Errorf("the status is %+v", status)
+	}
+	r.expectIn(r.run("helm list -n SITE --filter bellows"), "bellows-1.1.0")
+	r.run("kubectl -n stile-system delete fleetcluster home; kubectl delete fleets,platformreleases --all")
+}
+
 func (r *rig) guardRefuses() {
 	r.apply(anything("helm.toolkit.fluxcd.io", "v2", "HelmRelease") + anything("argoproj.io", "v1alpha1", "Application") +
 		anything("velero.io", "v1", "Restore"))
