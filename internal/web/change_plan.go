@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -71,8 +72,8 @@ func proposeConsent(v *view, query url.Values) (proposal, error) {
 	p.Seal, p.Course = sealOf(plan), planCourse(plan, new(status.OfPlan(plan, v.Now, v.Vacant)))
 	for _, event := range events {
 		p.Effects = append(p.Effects, consentWords[event.Reason]+event.Message)
-		if i := plan.Spec.StepIndex(event.Step); event.Reason == machine.StepCommenced && !plan.Spec.Steps[i].Reversible {
-			p.Warnings = append(p.Warnings, "The step "+event.Step+" cannot be undone.")
+		if event.Reason == machine.StepCommenced {
+			p.Warnings = append(p.Warnings, risksOf(plan.Spec.Steps[plan.Spec.StepIndex(event.Step)])...)
 		}
 	}
 	if runner := v.runnerOf(plan); runner != "" {
@@ -87,6 +88,19 @@ func proposeConsent(v *view, query url.Values) (proposal, error) {
 		})
 	}
 	return p, nil
+}
+
+func risksOf(step v1alpha1.Step) (risks []string) {
+	if !step.Reversible {
+		risks = append(risks, "The step "+step.ID+" cannot be undone.")
+	}
+	for _, down := range step.Impact.Outages {
+		risks = append(risks, fmt.Sprintf("The step %s takes the %s %s down.", step.ID, down.Kind, down.Name))
+	}
+	if step.Impact.Users == v1alpha1.MajorImpact || step.Impact.Workloads == v1alpha1.MajorImpact {
+		risks = append(risks, "The step "+step.ID+" has a major impact. "+strings.Join(step.Impact.Info, " "))
+	}
+	return risks
 }
 
 // sealOf changes with any edit of a plan's spec and with any new violation, and not with its progress.

@@ -54,7 +54,7 @@ func attemptCourse(v *view, cluster *status.FleetCluster) *course {
 	}
 	a := cluster.Attempt
 	c := courseOf(a.Steps)
-	c.Timeline = timelineOf(c.Steps, starts, a.Violations, a.StartedAt, a.StartedAt.Add(time.Duration(a.Elapsed)))
+	c.Timeline = timelineOf(c.Steps, starts, a.Violations, a.StartedAt.Add(time.Duration(a.Elapsed)))
 	return c
 }
 

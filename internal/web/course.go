@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -68,8 +67,8 @@ type lane struct {
 	Name string
 	Span span
 	// Breach is the number of the violation, for a lane that is one.
-	Breach int
-	from   time.Time
+	Breach   int
+	from, to time.Time
 }
 
 type breach struct {
@@ -79,26 +78,16 @@ type breach struct {
 	When   string
 }
 
-// timelineOf returns nil where nothing has happened. A violation that has no end lasts to the end of the run.
-func timelineOf(steps []courseStep, starts map[string]time.Time, violations []status.Violation, from, to time.Time) *timeline {
-	for _, v := range violations {
-		from = slices.MinFunc([]time.Time{from, v.From.Time}, time.Time.Compare)
-		to = slices.MaxFunc([]time.Time{to, cmp.Or(v.To, &v.From).Time}, time.Time.Compare)
-	}
-	t, length := &timeline{}, max(to.Sub(from), time.Second)
-	add := func(l lane, begin time.Time, lasted time.Duration) {
-		l.from, l.Span = begin, span{l.Look.Class, percent(begin.Sub(from), length), percent(lasted, length)}
-		l.Span.Width = max(l.Span.Width, 0.6)
-		l.Span.Left = min(l.Span.Left, 100-l.Span.Width)
-		t.Lanes = append(t.Lanes, l)
-	}
+// timelineOf returns nil where nothing has happened. A violation that has no end lasts as long as the run has.
+func timelineOf(steps []courseStep, starts map[string]time.Time, violations []status.Violation, ranUntil time.Time) *timeline {
+	t := &timeline{}
 	for _, step := range steps {
 		if begin, begun := starts[step.ID]; begun && step.Took != nil {
-			add(lane{Look: step.Look, Name: step.Name}, begin, time.Duration(*step.Took))
+			t.Lanes = append(t.Lanes, lane{Look: step.Look, Name: step.Name, from: begin, to: begin.Add(time.Duration(*step.Took))})
 		}
 	}
 	for i, v := range violations {
-		b, end := breach{v, i + 1, unwell.saying("Violation"), report.Period(v.From.Time, v.From.Time) + ", and not seen to end"}, to
+		b, end := breach{v, i + 1, unwell.saying("Violation"), report.Period(v.From.Time, v.From.Time) + ", and not seen to end"}, ranUntil
 		if v.To != nil {
 			b.When, end = report.Period(v.From.Time, v.To.Time), v.To.Time
 		}
@@ -109,14 +98,28 @@ func timelineOf(steps []courseStep, starts map[string]time.Time, violations []st
 			b.Look.Word = "Holds the plan"
 		}
 		t.Breaches = append(t.Breaches, b)
-		add(lane{Look: b.Look, Name: v.Component + " broke " + v.Rule, Breach: b.Number}, v.From.Time, end.Sub(v.From.Time))
+		t.Lanes = append(t.Lanes, lane{Look: b.Look, Name: v.Component + " broke " + v.Rule, Breach: b.Number, from: v.From.Time, to: end})
 	}
 	if len(t.Lanes) == 0 {
 		return nil
 	}
+	t.layOut()
+	return t
+}
+
+// layOut fits the axis to the lanes, since a plan may have been paused for days after them.
+func (t *timeline) layOut() {
+	const thinnest = 0.6
 	slices.SortStableFunc(t.Lanes, func(a, b lane) int { return a.from.Compare(b.from) })
+	from, length := t.Lanes[0].from, time.Second
+	for _, l := range t.Lanes {
+		length = max(length, l.to.Sub(from))
+	}
+	for i, l := range t.Lanes {
+		width := max(percent(l.to.Sub(l.from), length), thinnest)
+		t.Lanes[i].Span = span{l.Look.Class, min(percent(l.from.Sub(from), length), 100-width), width}
+	}
 	for _, mark := range report.Ticks(from.UTC(), from.Add(length).UTC()) {
 		t.Ticks = append(t.Ticks, tick{percent(mark.At.Sub(from), length), mark.Label})
 	}
-	return t
 }

@@ -114,7 +114,7 @@ func planCourse(plan *v1alpha1.UpdatePlan, p *status.Plan) *course {
 		}
 	}
 	if !p.StartedAt.IsZero() {
-		c.Timeline = timelineOf(c.Steps, starts, p.Violations, p.StartedAt, p.StartedAt.Add(time.Duration(p.Elapsed)))
+		c.Timeline = timelineOf(c.Steps, starts, p.Violations, p.StartedAt.Add(time.Duration(p.Elapsed)))
 	}
 	return c
 }

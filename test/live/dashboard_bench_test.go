@@ -24,7 +24,8 @@ import (
 	"stile.dev/stile/internal/sandbox/sandboxtest"
 )
 
-// BenchmarkDashboard serves the demo's fleet of 1,000 clusters from a real API server.
+// BenchmarkDashboard serves the demo's fleet of 1,000 clusters from a real API server. Each round changes one of them,
+// and lasts a second: run it with -benchtime 30x.
 func BenchmarkDashboard(b *testing.B) {
 	s := newSite(b, sandboxtest.New(b, sandbox.Options{AuditLog: true}))
 	changing := s.storeDemo(1000)
@@ -55,7 +56,6 @@ func BenchmarkDashboard(b *testing.B) {
 	}
 	for _, browsers := range []int{0, 20} {
 		b.Run(fmt.Sprint(browsers, "-browsers"), func(b *testing.B) {
-			const minute = 60
 			ctx, leave := context.WithCancel(b.Context())
 			var looking sync.WaitGroup
 			var pages atomic.Int64
@@ -63,7 +63,7 @@ func BenchmarkDashboard(b *testing.B) {
 				looking.Go(func() { d.follow(ctx, &pages) })
 			}
 			began := time.Now()
-			for range minute {
+			for b.Loop() {
 				change()
 				time.Sleep(time.Second)
 			}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -113,6 +114,10 @@ func reasonOf(err error) string {
 		return "It refuses your login, which may have expired."
 	case errors.Is(err, context.DeadlineExceeded):
 		return "It does not answer in time."
+	}
+	// Without the request's address, it is the same whichever watch has failed first.
+	if request, is := errors.AsType[*url.Error](err); is {
+		err = request.Err
 	}
 	return "The last try failed: " + kube.Why(err)
 }
