@@ -2,19 +2,18 @@ package live
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/ownapi"
+	"stile.dev/stile/test/internal/controllertest"
 )
 
 // A dashboard is a stile that serves one.
@@ -94,34 +93,12 @@ func (s *site) report(name string, edit func(*v1alpha1.FleetClusterStatus)) {
 	s.must(api.Status().Update(s.Context(), cluster))
 }
 
-// hangingWire writes wired.yaml, a kubeconfig whose connections carry nothing while the flag is set, and stay open.
-func (s *site) hangingWire() *atomic.Bool {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.must(err)
-	s.Cleanup(func() { listener.Close() })
-	hung, server := &atomic.Bool{}, strings.TrimPrefix(s.box.Config().Host, "https://")
-	carry := func(to, from net.Conn) {
-		defer to.Close()
-		for buffer := make([]byte, 1<<15); ; {
-			n, err := from.Read(buffer)
-			for hung.Load() && s.Context().Err() == nil {
-				time.Sleep(20 * time.Millisecond)
-			}
-			if _, unwritten := to.Write(buffer[:n]); err != nil || unwritten != nil {
-				return
-			}
-		}
-	}
-	go func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			if far, err := net.Dial("tcp", server); err == nil {
-				go carry(near, far)
-				go carry(far, near)
-			}
-		}
-	}()
+// relayedKubeconfig writes relayed.yaml, which leads to the cluster through a relay.
+func (s *site) relayedKubeconfig() *controllertest.Relay {
+	server := strings.TrimPrefix(s.box.Config().Host, "https://")
+	relay := controllertest.NewRelay(s.TB, func() string { return server })
 	kubeconfig, err := os.ReadFile(s.kubeconfig)
 	s.must(err)
-	s.write("wired.yaml", strings.ReplaceAll(string(kubeconfig), server, listener.Addr().String()))
-	return hung
+	s.write("relayed.yaml", strings.ReplaceAll(string(kubeconfig), server, relay.Address))
+	return relay
 }

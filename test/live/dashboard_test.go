@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -20,21 +19,22 @@ import (
 	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/sandbox"
 	"stile.dev/stile/internal/sandbox/sandboxtest"
+	"stile.dev/stile/test/internal/controllertest"
 )
 
-// A visit is a browser on a dashboard that allows changes, and that reaches its cluster over a wire.
+// A visit is a browser on a dashboard that allows changes, and that reaches its cluster through a relay.
 type visit struct {
 	*tab
 	board *dashboard
-	hung  *atomic.Bool
+	relay *controllertest.Relay
 }
 
 // TestDashboard is one story: a cluster gets a plan, becomes a hub, and is lost.
 func TestDashboard(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sandboxtest.New(t, sandbox.Options{}))
-	v := visit{tab: s.browser(), hung: s.hangingWire()}
-	v.board = s.dashboard("stile dashboard --listen 127.0.0.1:0 --allow-changes --kubeconfig wired.yaml")
+	v := visit{tab: s.browser(), relay: s.relayedKubeconfig()}
+	v.board = s.dashboard("stile dashboard --listen 127.0.0.1:0 --allow-changes --kubeconfig relayed.yaml")
 	for _, part := range []func(){
 		v.commencesAPlan, v.showsAFleetLive, v.refuses, v.approves, v.keepsTextAsText, v.worksWithNoScript,
 		v.servesManyTabs, v.saysWhatIsForbidden, v.losesTheCluster, v.losesTheDashboard,
@@ -260,11 +260,11 @@ func (v visit) saysWhatIsForbidden() {
 
 func (v visit) losesTheCluster() {
 	form := v.board.form(pause)
-	v.hung.Store(true)
+	resume := v.relay.Hang()
 	v.report("east-1", func(status *v1alpha1.FleetClusterStatus) { setHealth(status, "It broke meanwhile.") })
 	v.reads("The cluster is not heard from", "s old", "How it stands now is not known")
 	v.expectIn(v.board.ask(http.MethodPost, pause, form, "Origin", v.board.origin), "503", "No change is made")
-	v.hung.Store(false)
+	resume()
 	v.reads("It broke meanwhile.")
 	v.sees(`$("#lost")`, "null")
 }
