@@ -59,7 +59,7 @@ func (d dice) wave(name string) v1alpha1.Wave {
 		MinClusters: pick(d, nil, nil, new(int32(0)), new(int32(2))),
 	}
 	if d.crowd {
-		wave.BurnIn, wave.MaxConcurrent = lasting(d.grain), limit("40%")
+		wave.BurnIn, wave.MaxConcurrent = lasting(d.grain), limit("60%")
 		wave.FailureBudget, wave.MaxUnhealthy = limit(pick(d, "3", "5%")), limit("1%")
 	}
 	if d.oneIn(5) {

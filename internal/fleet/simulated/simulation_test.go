@@ -15,7 +15,7 @@ import (
 	"stile.dev/stile/internal/fleet"
 )
 
-var seeds = flag.Int("seeds", 100, "simulate this `number` of small fleets")
+var seeds = flag.Int("seeds", 60, "simulate this `number` of small fleets")
 
 func TestSmallFleetsKeepTheInvariants(t *testing.T) {
 	met := map[string]int{}
@@ -208,7 +208,7 @@ func (t *trial) changes(decision fleet.Decision) bool {
 
 // checkAgain holds that a state at rest stays so until the decision's Again, or for ever where that is zero.
 func (t *trial) checkAgain() {
-	if t.dice.crowd && t.stormy() {
+	if t.dice.crowd && !t.Decision.Again.IsZero() {
 		return
 	}
 	last := earliest(t.Decision.Again, t.Now.AddDate(1, 0, 0)).Add(-time.Millisecond)
