@@ -139,7 +139,7 @@ func TestAFailedJobStopsItsGroupUntilItIsDeleted(t *testing.T) {
 	s.OnUpdate(doNothing)
 	s.plan()
 	s.until("failed on a-1 (DeadlineExceeded)")
-	s.editGroup("a",
+	s.editGroup(
 		`{"maxUnavailable":2,"updater":{"job":{"spec":{"activeDeadlineSeconds":null,"template":{"metadata":null}}}}}`)
 	s.rests("failed on a-1")
 	s.expect("a-1!* a-2")
