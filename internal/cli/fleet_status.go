@@ -89,7 +89,7 @@ func (f *fleetStatusFlags) follow(cmd *cobra.Command) error {
 		cancel()
 		switch {
 		case cmd.Context().Err() != nil:
-			return nil //nolint:nilerr // an interrupt is how a watch ends
+			return nil // an interrupt is how a watch ends
 		case lost != nil && last.Time.IsZero():
 			return lost
 		case lost == nil:

@@ -74,7 +74,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		err := w.tend(ctx)
 		switch {
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // the error is that of the context
+			return nil
 		case errors.Is(err, errDeleted):
 			w.leave(ctx)
 			return ErrGone

@@ -267,11 +267,11 @@ func (s *site) expectEachUpdatedOnce(machines int) {
 	}
 }
 
-func (s *site) podTemplate(app, pool string) corev1.PodTemplateSpec {
+func (s *site) podTemplate(app string) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": app, nodes.ReadyAfter: "150ms"}},
 		Spec: corev1.PodSpec{
-			NodeSelector: map[string]string{nodetest.PoolLabel: pool},
+			NodeSelector: map[string]string{nodetest.PoolLabel: "a"},
 			Containers:   []corev1.Container{{Name: "main", Image: "example.com/app"}},
 		},
 	}
@@ -284,7 +284,7 @@ func selecting(app string) *metav1.LabelSelector {
 // deploy runs an app on the pool a, and waits until it is ready.
 func (s *site) deploy(app string, replicas int32, tolerations ...corev1.Toleration) {
 	set := &appsv1.ReplicaSet{ObjectMeta: s.named(app), Spec: appsv1.ReplicaSetSpec{
-		Replicas: &replicas, Selector: selecting(app), Template: s.podTemplate(app, "a"),
+		Replicas: &replicas, Selector: selecting(app), Template: s.podTemplate(app),
 	}}
 	set.Spec.Template.Spec.Tolerations = tolerations
 	s.create(set)

@@ -60,7 +60,7 @@ func TestWhatHoldsUpADrainIsNamedBeforehandAndMeanwhile(t *testing.T) {
 	s.pool("a", 1, 1, external)
 	s.deploy("db", 1)
 	strict, second := s.budget("strict", "db", 1), s.budget("second", "db", 0)
-	bare := &corev1.Pod{ObjectMeta: s.named("bare"), Spec: s.podTemplate("", "a").Spec}
+	bare := &corev1.Pod{ObjectMeta: s.named("bare"), Spec: s.podTemplate("").Spec}
 	bare.Spec.NodeName = "a-1"
 	bare.Spec.Volumes = []corev1.Volume{{Name: "scratch"}} // an emptyDir
 	s.create(bare)
@@ -94,7 +94,7 @@ func TestAPodThatNeverEndsIsWaitedForAsLongAsTheGroupSays(t *testing.T) {
 	s.pool("a", 1, 1, v1alpha1.NodeGroupSpec{Drain: v1alpha1.Drain{
 		EvictUnmanagedPods: true, GracePeriod: &metav1.Duration{Duration: time.Second},
 	}})
-	pod := &corev1.Pod{ObjectMeta: s.named("slow"), Spec: s.podTemplate("", "a").Spec}
+	pod := &corev1.Pod{ObjectMeta: s.named("slow"), Spec: s.podTemplate("").Spec}
 	pod.Spec.NodeName, pod.Finalizers = "a-1", []string{"example.com/slow"}
 	s.create(pod)
 	s.plan()
@@ -146,7 +146,7 @@ func TestAFailedJobStopsItsGroupUntilItIsDeleted(t *testing.T) {
 
 	// The node is put back to work before the next try.
 	s.patch(nodeNamed("a-1"), `{"spec":{"unschedulable":false}}`)
-	landed := &corev1.Pod{ObjectMeta: s.named("landed"), Spec: s.podTemplate("", "a").Spec}
+	landed := &corev1.Pod{ObjectMeta: s.named("landed"), Spec: s.podTemplate("").Spec}
 	landed.Spec.NodeName = "a-1"
 	s.create(landed)
 	s.OnUpdate(s.Upgrade)
@@ -166,7 +166,7 @@ func TestANodeThatIsHandedOverFollowsAChangeOfUpdater(t *testing.T) {
 	s.OnUpdate(doNothing)
 	s.plan()
 	s.rests("waits for the external updater")
-	s.editGroup(`{"updater":{"job":`+string(byJob.Updater.Job.Raw)+`}}`)
+	s.editGroup(`{"updater":{"job":` + string(byJob.Updater.Job.Raw) + `}}`)
 	s.until("a-1 is not at 1.34 after its Job")
 	s.editGroup(`{"updater":null}`)
 	s.must(s.client.Delete(t.Context(), &s.jobs()[0], client.PropagationPolicy(metav1.DeletePropagationBackground)))

@@ -58,7 +58,7 @@ kubectl apply --server-side --force-conflicts -f -`)
 	pin := "components: [{name: vane, namespace: SITE, repository: %q, version: 1.1.0}]"
 	r.create(platformRelease("2.0.0", fmt.Sprintf(pin, strings.Replace(trusted, "http:", "oci:", 1))))
 	r.await("the other repository to be refused", func() bool {
-		return strings.Contains(r.clusterIn("SITE", "home").Status.Message, "the agent does not trust oci://")
+		return strings.Contains(r.fleetCluster("home").Status.Message, "the agent does not trust oci://")
 	})
 
 	// The agent dies in the middle of the step, and the one that takes over has never heard from the hub.
@@ -68,11 +68,11 @@ kubectl apply --server-side --force-conflicts -f -`)
 	})
 	r.create(platformRelease("3.0.0", fmt.Sprintf(pin, trusted)))
 	r.awaitPlan("home-3.0.0", "Completed at")
-	if status := r.clusterIn("SITE", "home").Status; !status.Attempt.Underway() {
+	if status := r.fleetCluster("home").Status; !status.Attempt.Underway() {
 		r.Errorf("the hub has heard of it: %+v", status)
 	}
 	hub.Mend()
-	r.await("the hub to hear of it", func() bool { return r.clusterIn("SITE", "home").Status.Version == "3.0.0" })
+	r.await("the hub to hear of it", func() bool { return r.fleetCluster("home").Status.Version == "3.0.0" })
 	r.await("the order to be forgotten", func() bool { return r.hubSecret()["attempt"] == nil })
 	r.expectIn(r.run("helm list -n SITE"), "vane-1.1.0")
 	r.run("kubectl delete fleetclusters,fleets,platformreleases --all -A; kubectl -n stile-system delete secret stile-hub")

@@ -29,11 +29,11 @@ func approve(fleet string, approvals ...string) string {
 	return fmt.Sprintf(`kubectl patch fleet %s --type merge -p '{"spec":{"approvals":[%s]}}'`, fleet, strings.Join(approvals, ","))
 }
 
-// clusterIn returns a FleetCluster of the site's namespace, or of another.
-func (r *rig) clusterIn(namespace, name string) *v1alpha1.FleetCluster {
+// fleetCluster returns one of the site's namespace.
+func (r *rig) fleetCluster(name string) *v1alpha1.FleetCluster {
 	r.Helper()
 	cluster := &v1alpha1.FleetCluster{}
-	r.must(r.api.Get(r.Context(), client.ObjectKey{Namespace: r.expand(namespace), Name: name}, cluster))
+	r.must(r.api.Get(r.Context(), client.ObjectKey{Namespace: r.expand("SITE"), Name: name}, cluster))
 	return cluster
 }
 
@@ -132,12 +132,12 @@ func (r *rig) agentRights() {
 	agent.run("kubectl -n SITE create token stile-agent --duration 24h")
 	agent.expectRefusal("kubectl -n SITE create token stile-agent --duration 25h", "24 hours at most")
 
-	r.await("the hub's direction", func() bool { return r.clusterIn("SITE", "own").Status.Assignment != nil })
+	r.await("the hub's direction", func() bool { return r.fleetCluster("own").Status.Assignment != nil })
 	api, err := ownapi.NewClient(agent.client().Config())
 	r.must(err)
 	write := func(status string) error {
 		patch := client.RawPatch("application/merge-patch+json", []byte(`{"status":{`+status+`}}`))
-		return api.Status().Patch(r.Context(), r.clusterIn("SITE", "own"), patch)
+		return api.Status().Patch(r.Context(), r.fleetCluster("own"), patch)
 	}
 	const attempt = `"attempt":{"version":"1.0.0","digest":"d","status":"Scheduled",`
 	for status, want := range map[string]string{
@@ -156,7 +156,7 @@ func (r *rig) agentRights() {
 	}
 
 	// The largest report must fit the policy's budget.
-	cluster, now := r.clusterIn("SITE", "own"), metav1.Now()
+	cluster, now := r.fleetCluster("own"), metav1.Now()
 	steps := make([]v1alpha1.StepSummary, 1000)
 	for i := range steps {
 		steps[i] = v1alpha1.StepSummary{ID: fmt.Sprint("s", i), StartedAt: &now, Took: &metav1.Duration{Duration: time.Second}}

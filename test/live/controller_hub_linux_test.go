@@ -21,7 +21,7 @@ import (
 func (r *rig) reportAs(name string, edit func(*v1alpha1.FleetClusterStatus)) {
 	r.Helper()
 	r.must(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		cluster := r.clusterIn("SITE", name)
+		cluster := r.fleetCluster(name)
 		status := &cluster.Status
 		status.ObservedGeneration, status.Version, status.Verdict = cluster.Generation, "1.0.0", "clear"
 		status.Facts = &v1alpha1.ClusterFacts{Kubernetes: "v1.34.0"}
@@ -115,7 +115,7 @@ func (r *rig) hubDecides() {
 	r.run(`kubectl patch fleet all --type merge -p '{"spec":{"agentTimeout":"2s"}}'`)
 	r.create(fleetCluster("SITE", "d", spec))
 	r.await("the silent agent", func() bool {
-		return meta.IsStatusConditionFalse(r.clusterIn("SITE", "d").Status.Conditions, v1alpha1.Connected)
+		return meta.IsStatusConditionFalse(r.fleetCluster("d").Status.Conditions, v1alpha1.Connected)
 	})
 	r.await("a second with no write", func() bool {
 		before := r.hubWrites()

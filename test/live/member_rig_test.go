@@ -215,3 +215,11 @@ func (p *pushed) expectInstalled(want ...string) {
 		p.Fatalf("the cluster has\n%swant %q", got, want)
 	}
 }
+
+// seeWrites is onWrite for a function that refuses none.
+func (p *pushed) seeWrites(see func(*http.Request)) {
+	p.onWrite.Store(new(func(request *http.Request) error { //nolint:unparam // it is onWrite's type
+		see(request)
+		return nil
+	}))
+}

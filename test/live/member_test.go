@@ -54,12 +54,11 @@ func (p *pushed) joins() {
 }
 
 func (p *pushed) onlyAssesses() {
-	p.onWrite.Store(new(func(request *http.Request) error {
+	p.seeWrites(func(request *http.Request) {
 		if !strings.Contains(request.URL.Path, "/fleetclusters/") {
 			p.Errorf("an assessment has sent %s %s", request.Method, request.URL.Path)
 		}
-		return nil
-	}))
+	})
 	defer p.onWrite.Store(nil)
 	p.publishRelease("9.0.0", "anvil@1.1.0/elsewhere")
 	p.expectIn(p.assess("9.0.0").Obstacle, "elsewhere is not trusted")
@@ -173,12 +172,11 @@ func (p *pushed) beginPaused(version string, number int32) {
 	attempt := func(a *v1alpha1.Assignment) { a.Attempt = number }
 	p.assess(version)
 	paused := make(chan struct{})
-	p.onWrite.Store(new(func(request *http.Request) error {
+	p.seeWrites(func(request *http.Request) {
 		if strings.Contains(request.URL.Path, "/deployments/") {
 			<-paused
 		}
-		return nil
-	}))
+	})
 	release := sync.OnceFunc(func() { close(paused) })
 	defer release()
 	p.order(v1alpha1.Proceed, version, attempt)
@@ -212,12 +210,11 @@ func (p *pushed) ridesOutTrouble() {
 	p.awaitCondition(v1alpha1.Authenticated, metav1.ConditionFalse)
 
 	// Once the credentials are mended, the hub goes away at the plan's first write.
-	p.onWrite.Store(new(func(request *http.Request) error {
+	p.seeWrites(func(request *http.Request) {
 		if strings.Contains(request.URL.Path, "/updateplans") {
 			p.hubAway.Store(true)
 		}
-		return nil
-	}))
+	})
 	p.way.Store(good)
 	p.await("the plan to end", func() bool { return p.plan("edge-1.2.0-2").Status.Status == v1alpha1.Completed })
 	if attempt := p.cluster().Status.Attempt; !attempt.Underway() {
