@@ -130,7 +130,7 @@ func TestPinIsNotCommittedBeforeItsTime(t *testing.T) {
 	edit := w.locate(v1alpha1.ViaCommit)
 	w.course("flux", edit, upgradeTo("1.1.0", oneWay)).waits("pin", editPin, "would uninstall a failed upgrade")
 	w.course("flux", edit, upgradeTo("1.1.0", setting("size", "2"))).waits("pin", editPin, "with it set the value size")
-	w.Local = false
+	w.Local, w.Checkout = false, ""
 	w.course("flux", edit, upgradeTo("1.1.0")).
 		waits("pin", editPin, "change the version of widget from 1.0.0 to 1.1.0 in "+pinFile)
 	w.prints(subjects, "First")

@@ -34,7 +34,7 @@ const (
 	controllerUser = "system:serviceaccount:stile-system:stile"
 )
 
-var controllerLease = flag.String("controller-lease", "3s", "the controller's lease; a busy machine needs a longer one")
+var controllerLease = flag.String("controller-lease", "5s", "the controller's lease; a busy machine needs a longer one")
 
 func newRig(t testing.TB) *rig {
 	box := sandboxtest.New(t, sandbox.Options{Workloads: true, Webhooks: true, AuditLog: true})

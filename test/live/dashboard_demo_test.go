@@ -48,7 +48,8 @@ func TestTheFleetDemoMovesAndCanBeSteered(t *testing.T) {
 	d, fleet := demoDashboard(t, 48)
 	d.expectIn(d.get("/"), "2.4.1 is rolling out in prod-eu", "2.4.0 is halted", "Pinned", "Inadmissible", "Unhealthy", "Unreachable")
 	d.expectIn(d.get("/clusters/ams-01"), "cert-courier broke unavailable", "Point of no return")
-	d.expectIn(d.get("/releases/2.4.1"), "crd-stale", "kubectl -n queues delete deployment queue-ui")
+	d.expectIn(d.get("/releases/2.4.1"), "crd-stale", "Delete it just before the upgrade.")
+	d.expectIn(d.get("/clusters/ams-04"), "kubectl -n queues delete deployment queue-ui")
 	shows := func(path, text string) {
 		t.Helper()
 		d.await(text, func() bool { return strings.Contains(d.get(path), text) })
