@@ -88,10 +88,11 @@ kubectl -n members create rolebinding kubeconfig --role kubeconfig --serviceacco
 
 	earlier, cpu, asked := len(r.requests()), cpuOf(pid), parrot.requests.Load()
 	time.Sleep(quiet)
-	writes := 0
+	writes, kinds := 0, map[string]int{}
 	for _, request := range r.requests()[earlier:] {
 		if !slices.Contains([]string{"get", "list", "watch"}, request.Verb) && request.Resource != "leases" {
 			writes++
+			kinds[request.Verb+" "+request.Resource]++
 		}
 	}
 	b.ReportMetric(float64(writes), "idle-writes")
@@ -99,7 +100,9 @@ kubectl -n members create rolebinding kubeconfig --role kubeconfig --serviceacco
 	b.ReportMetric(float64(parrot.requests.Load()-asked)/(each+1), "idle-requests/cluster")
 	b.ReportMetric(float64(peak.Load()>>20), "peak-MiB")
 	if writes > 0 || renders("done") != distinct {
-		b.Errorf("%d writes while idle; %v renders, of which %v are distinct", writes, renders("done"), distinct)
+		// A benchmark that fails prints no metric.
+		b.Errorf("writes while idle: %v; %v renders, of which %v are distinct; %d MiB\n%s", kinds, renders("done"), distinct,
+			peak.Load()>>20, r.run("kubectl -n members get fleetclusters -o jsonpath='{.items[0:20].status.conditions}'"))
 	}
 }
 
