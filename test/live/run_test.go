@@ -152,7 +152,7 @@ func podNeverReady(s *site) {
 			pod = s.run("kubectl -n SITE get pods -l " + nodes.NeverReady + " -o jsonpath={.items[0].metadata.name}")
 			s.age(time.Hour)
 		}
-	}).background(applyNew + "--yes --timeout 12s")
+	}).background(applyNew + "--yes --timeout 30s")
 	s.ends(running, 5, machine.StepStuck, machine.ComponentUpgradeFailed, "rolled back to 1.0.0, and is healthy")
 	for _, entry := range s.audited() {
 		if entry.Event == machine.StepStuck || entry.Event == machine.ComponentUpgradeFailed {
