@@ -71,17 +71,18 @@ func (h *hub) pass(ctx context.Context) (wait time.Duration, err error) {
 
 	defer h.herald.publish(ctx)
 	h.herald.catchUp(state.Fleets)
-	if stored, err := h.storeFleets(ctx, state.Fleets, decision); !stored {
-		return time.Second, err
+	refused, stands, refusal := h.storeFleets(ctx, state.Fleets, decision)
+	if !stands {
+		return time.Second, refusal
 	}
-	whole, err := h.storeStandings(ctx, state.Clusters, decision.Clusters, now)
+	whole, err := h.storeStandings(ctx, state.Clusters, decision.Clusters, refused, now)
 	if !whole {
 		wait = min(wait, time.Second)
 	}
 	if !decision.Again.IsZero() {
 		wait = min(wait, time.Until(decision.Again))
 	}
-	return wait, err
+	return wait, errors.Join(refusal, err)
 }
 
 // state shares all but the objects' top level with the cache. A list that fails must not be taken for an empty one: with

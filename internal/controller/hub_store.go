@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -21,23 +22,28 @@ const (
 	decisionLife = 2 * time.Second
 )
 
-// storeFleets reports whether every status is known to be stored.
-func (h *hub) storeFleets(ctx context.Context, fleets []v1alpha1.Fleet, decision fleet.Decision) (bool, error) {
+// storeFleets returns the fleets whose status was refused, which must hold no other up. Its decision stands unless a
+// write was overtaken or not answered.
+func (h *hub) storeFleets(ctx context.Context, fleets []v1alpha1.Fleet, decision fleet.Decision) (
+	refused []string, stands bool, err error,
+) {
 	for i := range fleets {
 		one, status := &fleets[i], decision.Fleets[i]
-		result, err := h.ledger.write(ctx, stubOf(one, "Fleet"), one.Status, status)
-		switch result {
+		result, failure := h.ledger.write(ctx, stubOf(one, "Fleet"), one.Status, status)
+		switch err = errors.Join(err, failure); result {
 		case unchanged:
 		case stored:
 			h.herald.tell(one, decision.Events)
+		case notStored:
+			refused = append(refused, one.Name)
 		case unanswered:
 			h.herald.tellIfStored(one, status, decision.Events)
-			return false, err
-		default:
-			return false, err
+			return nil, false, err
+		case overtaken:
+			return nil, false, err
 		}
 	}
-	return true, nil
+	return refused, true, err
 }
 
 // The standings of one urgency are stored before any of the next.
@@ -61,14 +67,24 @@ func urgencyOf(was, now *v1alpha1.Assignment) int {
 	return question
 }
 
-// storeStandings reports whether it has tried all that have changed.
+// hasOutcome reports whether the attempt that was ordered has ended. Its failure is counted only while that order stands.
+func hasOutcome(status v1alpha1.FleetClusterStatus) bool {
+	order, attempt := status.Assignment, status.Attempt
+	return order != nil && attempt != nil && !attempt.Underway() && order.Version == attempt.Version && order.Attempt == attempt.Number
+}
+
+// storeStandings reports whether it has tried all that have changed. A fleet whose status was refused could not record
+// a halt, so its clusters are only held back.
 func (h *hub) storeStandings(ctx context.Context, clusters []*v1alpha1.FleetCluster, standings []fleet.Standing,
-	now time.Time,
+	refused []string, now time.Time,
 ) (whole bool, err error) {
 	var due [urgencies][]int
 	for i := range standings {
-		if standings[i].Changed {
-			urgency := urgencyOf(clusters[i].Status.Assignment, standings[i].Assignment)
+		if !standings[i].Changed {
+			continue
+		}
+		urgency := urgencyOf(clusters[i].Status.Assignment, standings[i].Assignment)
+		if !slices.Contains(refused, standings[i].Fleet) || urgency == takeBack && !hasOutcome(clusters[i].Status) {
 			due[urgency] = append(due[urgency], i)
 		}
 	}

@@ -3,6 +3,7 @@ package live
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -91,7 +92,7 @@ func (r *rig) hubDecides() {
 		if w.Name == "b" && bytes.Contains(w.Object, []byte("was not answered")) {
 			fenced.Store(true)
 		} else if !fenced.Load() && bytes.Contains(w.Object, []byte(`"Proceed"`)) {
-			w.Fail()
+			w.Fail(http.StatusInternalServerError)
 		}
 	})
 	r.run(`kubectl patch fleet all --type merge -p '{"spec":{"paused":false}}'`)
@@ -123,6 +124,22 @@ func (r *rig) hubDecides() {
 		time.Sleep(time.Second)
 		return r.hubWrites() == before
 	})
+	r.run("kubectl delete fleetclusters,fleets,platformreleases --all -A")
+}
+
+func (r *rig) refusedFleetHoldsNoOther() {
+	r.intercept(func(w write) {
+		if w.Resource == "fleets" && w.Name == "broken" {
+			w.Fail(http.StatusForbidden)
+		}
+	})
+	const spec = "agentTimeout: 1h, waves: [{name: first}]"
+	r.create(fleetOf("broken", spec) + fleetOf("sound", spec) + platformRelease("2.0.0", "recipe: unread") +
+		fleetCluster("SITE", "a", "fleet: broken, wave: first, mode: Pull") + fleetCluster("SITE", "b", "fleet: sound, wave: first, mode: Pull"))
+	for _, name := range []string{"a", "b"} {
+		r.reportAs(name, func(*v1alpha1.FleetClusterStatus) {})
+	}
+	r.awaitGoAheads("b")
 	r.run("kubectl delete fleetclusters,fleets,platformreleases --all -A")
 }
 

@@ -44,9 +44,9 @@ func (r *rig) poolAt(version string) *nodes.Pool {
 // A write is a request of the controller's, in its own name or its account's.
 type write struct {
 	User, Verb, Group, Resource, Subresource, Name string
-	// Object is known only in admission, and only there can Fail have the API server answer with an error of its own.
+	// Object is known only in admission, and only there can Fail have the API server answer with an error's code.
 	Object []byte
-	Fail   func()
+	Fail   func(code int32)
 }
 
 // requests returns all that the controller has asked the API server so far.
@@ -107,7 +107,7 @@ func (r *rig) intercept(see func(write)) {
 			see(write{
 				User: asked.UserInfo.Username, Verb: strings.ToLower(string(asked.Operation)), Name: asked.Name,
 				Resource: asked.Resource.Resource, Subresource: asked.SubResource, Object: asked.Object.Raw,
-				Fail: func() { answer.Allowed, answer.Result = false, &metav1.Status{Code: http.StatusInternalServerError} },
+				Fail: func(code int32) { answer.Allowed, answer.Result = false, &metav1.Status{Code: code} },
 			})
 		}
 		review.Request, review.Response = nil, answer

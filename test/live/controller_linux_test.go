@@ -43,6 +43,7 @@ func TestTheController(t *testing.T) {
 		{"who may steer a fleet", (*rig).fleetRights},
 		{"what an agent may do", (*rig).agentRights},
 		{"the hub", (*rig).hubDecides},
+		{"a fleet whose status is refused", (*rig).refusedFleetHoldsNoOther},
 		{"discovery", (*rig).releasesAreDiscovered},
 		{"an agent", (*rig).agentWorks},
 		{"its own upgrade", (*rig).ownUpgrade},

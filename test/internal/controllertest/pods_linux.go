@@ -1,6 +1,7 @@
 package controllertest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -70,6 +71,10 @@ func (p *Pods) Start(t testing.TB, box *sandbox.Sandbox, count int) {
 	t.Cleanup(func() {
 		running.Wait()
 		log.Close()
+		// A process that is killed cannot tell of a race by its exit status.
+		if printed, _ := os.ReadFile(log.Name()); bytes.Contains(printed, []byte("DATA RACE")) {
+			t.Errorf("the race detector says:\n%.10000s", printed[bytes.Index(printed, []byte("DATA RACE")):])
+		}
 	})
 	for range count {
 		running.Go(func() {
