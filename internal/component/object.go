@@ -124,12 +124,22 @@ func (o Object) Annotation(key string) string {
 func (o Object) Label(key string) string { return At[string](o.Body, "metadata", "labels", key) }
 
 // AnnotationList returns the items of a comma-separated annotation.
-func (o Object) AnnotationList(key string) []string {
-	return strings.FieldsFunc(o.Annotation(key), func(r rune) bool { return r == ',' || r == ' ' || r == '\n' })
+func (o Object) AnnotationList(key string) (items []string) {
+	for item := range strings.SplitSeq(o.Annotation(key), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
-// Has reports whether the object carries the mark.
-func (o Object) Has(mark Mark) bool { return slices.Contains(o.AnnotationList(mark.Key), mark.Value) }
+// Has reports whether the object carries the mark. Helm's is no list: an upgrade heeds that very word alone.
+func (o Object) Has(mark Mark) bool {
+	if mark == HelmKeep {
+		return o.Annotation(mark.Key) == mark.Value
+	}
+	return slices.Contains(o.AnnotationList(mark.Key), mark.Value)
+}
 
 // RunsOn reports whether the object is a Helm hook for one of the events, such as "pre-upgrade".
 func (o Object) RunsOn(events ...string) bool {

@@ -55,7 +55,7 @@ func (c *Cluster) sync(ctx context.Context, from, to Release) error {
 	}
 	var refusals Refusals
 	for _, t := range tasks {
-		if t.hook && t.deletedOn("HookSucceeded", "hook-succeeded") {
+		if t.hook && to.Behaviour().DeletesAfter(t.Object) {
 			refusals.note(t.Ref, c.Delete(ctx, t.Ref))
 		}
 	}
@@ -86,7 +86,7 @@ func plan(r Release) []task {
 func argoTask(object component.Object) task {
 	t := task{Object: object, hook: true}
 	t.wave, _ = strconv.Atoi(cmp.Or(object.Annotation(argoPrefix+"sync-wave"), object.Annotation("helm.sh/hook-weight")))
-	own := object.AnnotationList(argoPrefix + "hook")
+	own := object.AnnotationList(component.ArgoHook)
 	switch {
 	case slices.Contains(own, "PreSync"), len(own) == 0 && object.RunsOn("pre-install", "pre-upgrade"):
 		t.phase = preSync
@@ -102,18 +102,6 @@ func argoTask(object component.Object) task {
 		t.Object = t.With(t.Name, "metadata", "name")
 	}
 	return t
-}
-
-func (t task) deletePolicies() []string {
-	return append(t.AnnotationList(argoPrefix+"hook-delete-policy"), t.AnnotationList("helm.sh/hook-delete-policy")...)
-}
-
-func (t task) deletedOn(argo, helm string) bool {
-	return slices.Contains(t.deletePolicies(), argo) || slices.Contains(t.deletePolicies(), helm)
-}
-
-func (t task) option(option string) bool {
-	return t.Has(component.Mark{Key: argoPrefix + "sync-options", Value: option})
 }
 
 func (c *Cluster) syncWave(ctx context.Context, behaviour component.Behaviour, wave []task) error {
@@ -134,14 +122,13 @@ func (c *Cluster) syncWave(ctx context.Context, behaviour component.Behaviour, w
 }
 
 func (c *Cluster) syncOne(ctx context.Context, behaviour component.Behaviour, t task) error {
-	fresh := t.hook && (len(t.deletePolicies()) == 0 || t.deletedOn("BeforeHookCreation", "before-hook-creation"))
-	if fresh || t.option("Replace=true") && t.option("Force=true") {
+	if behaviour.DeletesFirst(t.Object) {
 		if err := c.Delete(ctx, t.Ref); err != nil {
 			return err
 		}
 	}
 	// A replace, like a server-side apply, writes no last-applied annotation.
-	if behaviour.Apply == component.ServerSide || t.option("ServerSideApply=true") || t.option("Replace=true") {
+	if behaviour.ApplyModeOf(t.Object) == component.ServerSide || behaviour.SyncOption(t.Object, "Replace=true") {
 		return c.ApplyServerSide(ctx, t.Object, behaviour.FieldManager)
 	}
 	return c.Send(ctx, t.Ref, func() error { return c.applyClientSide(ctx, t.Object, behaviour.FieldManager) })

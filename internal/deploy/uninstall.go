@@ -28,7 +28,7 @@ func (c *Cluster) Uninstall(ctx context.Context, r Release) error {
 func (c *Cluster) cascade(ctx context.Context, r Release) error {
 	var refusals Refusals
 	for _, t := range plan(r) {
-		if !t.hook && !t.IsCRD() && !t.Has(component.HelmKeep) && !t.option("Delete=false") {
+		if !t.hook && !t.IsCRD() && !t.Has(component.HelmKeep) && !r.Behaviour().SyncOption(t.Object, "Delete=false") {
 			refusals.note(t.Ref, c.Delete(ctx, t.Ref))
 		}
 	}

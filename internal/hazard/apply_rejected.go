@@ -15,8 +15,9 @@ var applyRejected = Hazard{
 	ID: "apply-rejected",
 	Doc: `The API server refuses an object of the new version, so the upgrade fails half way. Either the object is
 invalid by itself, or it becomes so when merged with the live one: a rollingUpdate is left beside Recreate, a port name
-is there twice, or a custom resource has a field that the CRD in the cluster does not declare. With a cluster, stile
-sends each changed object as a dry run, and shows the server's own words.`,
+is there twice, or a custom resource has a field that the CRD in the cluster does not declare. Helm's client-side apply
+also fails on a hook that is still there from its last run. With a cluster, stile sends each changed object as a dry
+run, and shows the server's own words.`,
 	find: func(c *change) (found []component.Finding) {
 		offline := map[component.Key][]component.Finding{}
 		for _, finding := range slices.Concat(c.invalidObjects(), c.invalidMerges(), c.invalidResources()) {
@@ -39,7 +40,7 @@ sends each changed object as a dry run, and shows the server's own words.`,
 				found = append(found, finding)
 			}
 		}
-		return found
+		return append(found, c.hooksInTheWay()...)
 	},
 }
 
@@ -99,7 +100,7 @@ func (c *change) invalidMerges() (found []component.Finding) {
 			finding.Steps = c.fix.DropRollingUpdate(u.new.Ref, left.Strategy, left.Type)
 			found = append(found, finding)
 		}
-		if c.applyMode(u.new) != component.ServerSide {
+		if c.does.ApplyModeOf(u.new) != component.ServerSide {
 			found = append(found, c.mergedPorts(u)...)
 		}
 	}

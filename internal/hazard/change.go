@@ -85,24 +85,9 @@ func (c *change) dryRun(key component.Key) (answer component.DryRun, sent bool) 
 	return answer, sent
 }
 
-// applyMode returns how the deployer sends an object, which Argo CD lets each one choose.
-func (c *change) applyMode(object component.Object) component.ApplyMode {
-	switch {
-	case c.syncOption(object, "ServerSideApply=true"):
-		return component.ServerSide
-	case c.syncOption(object, "ServerSideApply=false"):
-		return component.KubectlClientSide
-	}
-	return c.does.Apply
-}
-
 // mayApplyServerSide is true unless the deployer is known to patch.
 func (c *change) mayApplyServerSide(object component.Object) bool {
-	return c.applyMode(object) == component.ServerSide || c.applyMode(object) == component.AsLastRevision
-}
-
-func (c *change) syncOption(object component.Object, option string) bool {
-	return c.does.Keep == component.ArgoKeep && object.Has(component.Mark{Key: component.ArgoKeep.Key, Value: option})
+	return c.does.ApplyModeOf(object) == component.ServerSide || c.does.ApplyModeOf(object) == component.AsLastRevision
 }
 
 // An update is an object that is there before the upgrade, and that the upgrade sends with another body.
@@ -111,30 +96,15 @@ type update struct{ old, new component.Object }
 func (c *change) findUpdates() (updates []update) {
 	for _, next := range c.new.objects {
 		old, was := c.old.byKey[next.Key()]
-		if !was || !lasts(old) || c.deletes(old) || c.isAbsent(next.Key()) {
+		if !was || !c.old.lasts(old) || c.deletes(old) || c.isAbsent(next.Key()) {
 			continue
 		}
-		recreated := next.Origin == component.FromHook && (!c.runs(next) || isRecreatedHook(next)) ||
-			c.syncOption(next, "Force=true") && c.syncOption(next, "Replace=true")
+		recreated := next.Origin == component.FromHook && !c.runs(next) || c.does.DeletesFirst(next)
 		if !recreated && !reflect.DeepEqual(old.Body, next.Body) {
 			updates = append(updates, update{old, next})
 		}
 	}
 	return updates
-}
-
-// runs reports whether the deployer runs a hook of the new side.
-func (c *change) runs(hook component.Object) bool {
-	onInstall, onUpgrade := hook.RunsOn("pre-install", "post-install"), hook.RunsOn("pre-upgrade", "post-upgrade")
-	switch {
-	case !c.does.Hooks:
-		return false
-	case !c.does.Stores:
-		return onInstall || onUpgrade || hook.Annotation(argoHook) != ""
-	case c.installs():
-		return onInstall
-	}
-	return onUpgrade
 }
 
 // applied returns the objects that the deployer sends, but for those of crds/.

@@ -21,7 +21,7 @@ type crdChange struct {
 
 func (c *change) compareCRDs() (changes []crdChange) {
 	for _, object := range c.new.objects {
-		if !object.IsCRD() || object.Origin == component.FromHook && !lasts(object) {
+		if !object.IsCRD() || object.Origin == component.FromHook && !c.new.lasts(object) {
 			continue
 		}
 		changed := crdChange{after: crd.Parse(object), before: c.crdBefore(object.Key())}
@@ -38,7 +38,7 @@ func (c *change) crdBefore(key component.Key) *crd.CRD {
 	} else if seen {
 		return nil
 	}
-	if old, was := c.old.byKey[key]; was && lasts(old) {
+	if old, was := c.old.byKey[key]; was && c.old.lasts(old) {
 		return new(crd.Parse(old))
 	}
 	for _, neighbour := range c.neighbours() {

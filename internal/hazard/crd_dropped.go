@@ -9,7 +9,8 @@ var crdDropped = Hazard{
 	ID: "crd-dropped",
 	Doc: `The new chart no longer templates this CRD, so the deployer deletes it, and Kubernetes then deletes every
 object of its kind in every namespace. Moving a CRD from the templates to crds/ counts as dropping it. Mark it as kept
-beforehand, and delete it yourself once nothing needs its objects. With a cluster that has no such object, it is a note.`,
+beforehand, and delete it yourself once nothing needs its objects. With a cluster that has no such object, it is a note.
+Argo CD, unlike Helm, also deletes a CRD that is a hook, at every sync.`,
 	onRollback: true,
 	find: func(c *change) (found []component.Finding) {
 		for _, object := range c.deleted() {
@@ -36,6 +37,15 @@ beforehand, and delete it yourself once nothing needs its objects. With a cluste
 				Steps:        steps(c.fix.BackUpInstances(object.Name), c.keep(object)),
 			})
 		}
-		return found
+		return append(found, c.discardedCRDs()...)
 	},
+}
+
+func (c *change) discardedCRDs() (found []component.Finding) {
+	for _, next := range c.new.objects {
+		if instances, counted := c.instances(next.Name); next.IsCRD() && c.discards(next) && (!counted || instances.Count > 0) {
+			found = append(found, c.discardFinding(next, "every "+crd.Parse(next).Names.Kind+" in the cluster"))
+		}
+	}
+	return found
 }

@@ -25,7 +25,7 @@ func AppliedByHooks(of *component.Change) map[component.Key]bool {
 func (c *change) hookAppliesFirst(next crd.CRD) bool {
 	name := c.applyingHook(next)
 	return slices.ContainsFunc(c.new.ofKind("batch", "Job"), func(job component.Object) bool {
-		return job.Name == name && (job.RunsOn("pre-upgrade") || slices.Contains(job.AnnotationList(argoHook), "PreSync") ||
+		return job.Name == name && (job.RunsOn("pre-upgrade") || slices.Contains(job.AnnotationList(component.ArgoHook), "PreSync") ||
 			job.RunsOn("pre-install") && (c.installs() || !c.does.Stores))
 	})
 }

@@ -16,12 +16,14 @@ var dataDeleted = Hazard{
 data in it. A rollback brings back the object, empty. Mark it as kept, and back the data up. It is a warning where the
 data stay but the new version starts without them, because a StatefulSet or its claim has a new name, and where a
 custom resource with storage of its own leaves. A Namespace that is a plain manifest counts too, if it is pruned
-while a release stays in it.`,
+while a release stays in it. So does one of these that is a hook, or that Argo CD replaces by force: it is deleted whenever
+it is sent, whatever its marks. That is a warning where the old version did the same.`,
 	onRollback: true,
 	find: func(c *change) (found []component.Finding) {
-		found = c.evicted()
+		found = append(c.evicted(), c.discardedData()...)
 		for _, old := range c.old.objects {
-			if old.Origin != component.FromTemplate || c.isAbsent(old.Key()) {
+			next, stays := c.new.byKey[old.Key()]
+			if old.Origin != component.FromTemplate || c.isAbsent(old.Key()) || stays && holdsData(old.Ref) && c.discards(next) {
 				continue
 			}
 			finding := c.lostData(old)
@@ -35,6 +37,24 @@ while a release stays in it.`,
 		}
 		return found
 	},
+}
+
+func holdsData(ref component.Ref) bool {
+	return ref.Is("", "PersistentVolumeClaim", "PersistentVolume", "Namespace")
+}
+
+func (c *change) discardedData() (found []component.Finding) {
+	for _, next := range c.new.objects {
+		if !holdsData(next.Ref) || !c.discards(next) {
+			continue
+		}
+		// A claim that only hooks mount, and that was always made anew, is their scratch space.
+		if next.Kind == "PersistentVolumeClaim" && c.discardedBefore(next) && !mounts(side{objects: c.old.workloads()}, next) {
+			continue
+		}
+		found = append(found, c.discardFinding(next, "all that it holds"))
+	}
+	return found
 }
 
 func (c *change) lostData(old component.Object) component.Finding {

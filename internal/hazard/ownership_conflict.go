@@ -73,7 +73,7 @@ func (c *change) outsider(object component.Object) (existing component.Object, c
 		cause = "It exists already, as part of " + giver.name()
 	case was && old.Origin == component.FromCRDsFolder:
 		cause = "It moves from crds/ to the templates, and the live one has no owner"
-	case was && old.Origin == component.FromHook && (lasts(old) || live != nil):
+	case was && old.Origin == component.FromHook && (c.old.lasts(old) || live != nil):
 		cause = "It was a hook, and the live one has no owner"
 	case was && old.Origin == component.FromTemplate:
 		cause = "It is left from the old release"
@@ -88,7 +88,7 @@ func (c *change) outsider(object component.Object) (existing component.Object, c
 // giver returns the neighbour that has an object before the change.
 func (c *change) giver(object component.Object) *change {
 	for _, neighbour := range c.neighbours() {
-		if old, had := neighbour.old.byKey[object.Key()]; had && lasts(old) && neighbour.To != plainManifests {
+		if old, had := neighbour.old.byKey[object.Key()]; had && neighbour.old.lasts(old) && neighbour.To != plainManifests {
 			return neighbour
 		}
 	}

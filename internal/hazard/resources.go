@@ -51,7 +51,7 @@ func (c *change) validateResources() (verdicts []verdictOnResource) {
 		if !provided || was && sameContent(old, object) && (changed.same || c.isLeftBehind(changed)) {
 			continue
 		}
-		if !was || !lasts(old) || object.Origin == component.FromHook || old.APIVersion != object.APIVersion {
+		if !was || !c.old.lasts(old) || object.Origin == component.FromHook || old.APIVersion != object.APIVersion {
 			old.Body = nil
 		}
 		verdict := judgeResource(built.of(changed.after, object.Version(), changed.same), object, old)

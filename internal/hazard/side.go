@@ -10,10 +10,9 @@ import (
 	"stile.dev/stile/internal/kubeapi"
 )
 
-const argoHook = "argocd.argoproj.io/hook"
-
 // A side holds each object of a rendering once, with the origin that its deployer sees in it.
 type side struct {
+	does    component.Behaviour
 	objects []component.Object
 	byKey   map[component.Key]component.Object
 }
@@ -22,18 +21,13 @@ func newSide(owner *component.Component, rendering *component.Rendering) side {
 	if owner == nil || rendering == nil {
 		return side{}
 	}
-	does := owner.Behaviour()
-	s := side{byKey: make(map[component.Key]component.Object, len(rendering.Objects))}
+	s := side{does: owner.Behaviour(), byKey: make(map[component.Key]component.Object, len(rendering.Objects))}
 	var order []component.Key
 	for _, object := range rendering.Objects {
-		switch {
-		case object.Origin == component.FromHook && owner.Options.NoHooks:
+		if object.Origin == component.FromHook && owner.Options.NoHooks {
 			continue
-		case object.Origin == component.FromHook && !does.Hooks:
-			object.Origin = component.FromTemplate // kubectl knows no hooks
-		case does.Keep == component.ArgoKeep && object.Annotation(argoHook) != "":
-			object.Origin = component.FromHook
 		}
+		object.Origin = s.does.OriginOf(object)
 		key := identity(object.Ref)
 		first, twice := s.byKey[key]
 		if !twice {
@@ -98,25 +92,6 @@ func (s side) behind(service component.Object) []component.Object {
 
 func podLabels(workload component.Object) labels.Set {
 	return component.TextMap(component.Get(workload.Body, "spec", "template", "metadata", "labels"))
-}
-
-// lasts reports whether an object of the old side is still in the cluster once its install or upgrade is over.
-func lasts(object component.Object) bool {
-	if object.Origin != component.FromHook {
-		return true
-	}
-	ran := object.RunsOn("pre-install", "post-install", "pre-upgrade", "post-upgrade", "crd-install")
-	// Helm never deletes a hook that is a CRD.
-	return ran && (object.IsCRD() || !slices.Contains(deletePolicies(object), "hook-succeeded"))
-}
-
-func isRecreatedHook(hook component.Object) bool {
-	policies := deletePolicies(hook)
-	return !hook.IsCRD() && (len(policies) == 0 || slices.Contains(policies, "before-hook-creation"))
-}
-
-func deletePolicies(hook component.Object) []string {
-	return hook.AnnotationList("helm.sh/hook-delete-policy")
 }
 
 func isCustom(ref component.Ref) bool {

@@ -28,8 +28,8 @@ object into an annotation of at most 256 KiB, which large CRDs exceed: apply ser
 			})
 		}
 		for _, object := range c.new.objects {
-			if c.applyMode(object) != component.KubectlClientSide || !c.writes(object, true) ||
-				c.syncOption(object, "Replace=true") {
+			if c.does.ApplyModeOf(object) != component.KubectlClientSide || !c.writes(object, true) ||
+				c.does.SyncOption(object, "Replace=true") {
 				continue
 			}
 			size := encodedSize(object)

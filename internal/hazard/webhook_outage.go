@@ -20,7 +20,7 @@ It is a warning where its Service stays, and selects no pod that the new version
 	find: func(c *change) (found []component.Finding) {
 		configurations := c.new.ofKind(admission, webhookKinds...)
 		for _, old := range c.old.ofKind(admission, webhookKinds...) {
-			if !c.new.has(old.Key()) && lasts(old) && !c.deletes(old) && !c.isAbsent(old.Key()) {
+			if !c.new.has(old.Key()) && c.old.lasts(old) && !c.deletes(old) && !c.isAbsent(old.Key()) {
 				configurations = append(configurations, old)
 			}
 		}

@@ -33,19 +33,19 @@ func (g *gathering) dryRuns(ctx context.Context) (tasks []func()) {
 	if g.change.To == nil {
 		return nil
 	}
-	censor := sync.OnceValue(g.censor)
+	censor, behaviour := sync.OnceValue(g.censor), g.change.To.Behaviour()
 	for key, object := range g.new {
 		resource, served := g.apis.Exact(object.APIVersion, object.Kind)
 		live, seen := g.found[key]
-		if !served || !seen {
+		if !served || !seen || object.Origin == component.FromHook && g.change.To.Options.NoHooks {
 			continue
 		}
 		body, madeUp := restored(object.Body, withStringData(cmp.Or(live, &component.Object{}).Body))
-		if object.Body = body.(map[string]any); !g.sends(object, live) {
+		if object.Body, object.Origin = body.(map[string]any), behaviour.OriginOf(object); !g.sends(object, live) {
 			continue
 		}
-		if object.Origin == component.FromHook {
-			live = nil // a hook is deleted and made anew
+		if behaviour.DeletesFirst(object) {
+			live = nil
 		}
 		write := kube.Write{Resource: resource, Namespace: object.Namespace, Name: object.Name}
 		t := trial{g, object, live, write, madeUp}
@@ -60,9 +60,7 @@ func (g *gathering) sends(object component.Object, live *component.Object) bool 
 	installs := g.change.From == nil
 	switch object.Origin {
 	case component.FromHook:
-		// With no stored release to tell them apart, the hooks of an install and an upgrade both run.
-		return behaviour.Hooks && ((installs || !behaviour.Stores) && object.RunsOn("pre-install", "post-install") ||
-			(!installs || !behaviour.Stores) && object.RunsOn("pre-upgrade", "post-upgrade"))
+		return behaviour.Runs(object, installs)
 	case component.FromCRDsFolder:
 		created := installs && !g.change.To.Options.SkipInstallCRDs || behaviour.CRDs == component.CRDsCreated
 		if behaviour.CRDs != component.CRDsApplied && (live != nil || !created) {
@@ -121,7 +119,7 @@ func (t trial) send(ctx context.Context) (conflicts []component.FieldConflict, e
 		return nil, err
 	}
 	apply.Strict = true
-	if t.live == nil && t.object.Origin == component.FromHook {
+	if t.live == nil && (t.object.Origin == component.FromHook || behaviour.DeletesFirst(t.object)) {
 		return nil, t.dryRun(ctx, apply)
 	}
 	apply.Patch = types.ApplyPatchType
@@ -145,12 +143,8 @@ func (t trial) send(ctx context.Context) (conflicts []component.FieldConflict, e
 
 func (t trial) applyMode() component.ApplyMode {
 	behaviour := t.change.To.Behaviour()
-	switch {
-	case slices.Contains(t.object.AnnotationList("argocd.argoproj.io/sync-options"), "ServerSideApply=true") &&
-		behaviour.Apply == component.KubectlClientSide:
-		return component.ServerSide
-	case behaviour.Apply != component.AsLastRevision:
-		return behaviour.Apply
+	if mode := behaviour.ApplyModeOf(t.object); mode != component.AsLastRevision {
+		return mode
 	}
 	// With no stored release at hand, the way that its objects were written tells.
 	for key := range t.old {

@@ -84,6 +84,11 @@ var frozenDrills = []drill{{
 	refusal: "cannot change roleRef",
 	intact:  "is job/migrate ..args[0] two; is rolebinding/app .roleRef.name edit; is priorityclass/SITE .value 2",
 }, {
+	name: "immutable-field hook that is left",
+	old:  templates(filler, hookJob("one", "hook-failed")), next: templates(filler, hookJob("two", "hook-failed")),
+	refusal: "field is immutable",
+	intact:  "is job/migrate ..args[0] two",
+}, {
 	name:   "immutable-field headless Service",
 	old:    templates(service("clusterIP: None, ports: [{port: 80}]")),
 	next:   templates(service("ports: [{port: 80}]")),
@@ -101,6 +106,12 @@ var frozenDrills = []drill{{
 	refusal: "the size is set once",
 	intact:  "is " + firstWidget + " .spec.size 2",
 }}
+
+// hookJob is a Job that runs on an install and on an upgrade.
+func hookJob(argument, deletePolicy string) string {
+	return strings.Replace(job(argument), "name: migrate", `name: migrate, annotations: {`+
+		`helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-delete-policy: `+deletePolicy+"}", 1)
+}
 
 var fixedSize = widgets(version("v1", true, "properties: {size: {type: integer, "+
 	"x-kubernetes-validations: [{rule: self == oldSelf, message: the size is set once}]}}"))
@@ -131,6 +142,12 @@ var applyDrills = []drill{{
 	next:   templates(service("ports: [{name: udp, port: 53, protocol: UDP}, {name: tcp, port: 53, protocol: TCP}]")),
 	intact: "is service/web '.spec.ports[*].protocol' 'UDP TCP'",
 }, {
+	name: "apply-rejected hook in the way", install: clientSide,
+	old:     templates(filler, hookJob("one", "before-hook-creation")),
+	next:    templates(filler, hookJob("one", "hook-succeeded")),
+	refusal: "already exists",
+	intact:  "h status app | grep 'REVISION: 2'",
+}, {
 	name: "field-conflict",
 	old:  templates(deployment("web", "a", "replicas: 1")), next: templates(deployment("web", "a", "replicas: 2")),
 	prepare: "k scale deployment/web --replicas=3; mark deployment/web",
@@ -142,6 +159,10 @@ const hook = ", annotations: {helm.sh/hook: post-install}"
 
 func hookedWidget(spec string) string {
 	return object("SITE.example.org/v1/Widget", "name: first"+hook, "spec: "+spec)
+}
+
+func hookedClaim(event string) string {
+	return object("PersistentVolumeClaim", "name: data, annotations: {helm.sh/hook: "+event+"}", "spec: {"+claimSpec+"}")
 }
 
 var ownerDrills = []drill{{
@@ -181,6 +202,13 @@ var ownerDrills = []drill{{
 	name: "data-deleted claim",
 	old:  templates(filler, claim(claimSpec)), next: templates(filler),
 	prepare: isBound + "mark pvc/data",
+	intact:  "same pvc/data; is pvc/data ..deletionTimestamp ''",
+}, {
+	name:    "data-deleted hook",
+	old:     templates(filler, hookedClaim("pre-install")),
+	next:    templates(filler, hookedClaim("pre-upgrade")),
+	prepare: isBound + "mark pvc/data",
+	byHand:  "sed -i.orig s/pre-upgrade/pre-install/ 2.0.0/templates/all.yaml; rm 2.0.0/templates/*.orig",
 	intact:  "same pvc/data; is pvc/data ..deletionTimestamp ''",
 }, {
 	name: "data-deleted Namespace",
