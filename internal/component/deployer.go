@@ -44,6 +44,10 @@ type Options struct {
 	KeepsRelease bool
 	// NoHooks turns the chart's hooks off.
 	NoHooks bool
+	// RawHooks keeps hooks from the post-renderers.
+	RawHooks bool
+	// ReusesValues is Helm's --reuse-values, which keeps the old chart's defaults in place of the new one's.
+	ReusesValues bool
 	// SkipSchema turns off the validation of values against the chart's schema.
 	SkipSchema bool
 	// RollsBack is set where a failed upgrade is rolled back without asking.
@@ -102,6 +106,8 @@ type Behaviour struct {
 	// Lookup says that the chart's lookup calls reach the cluster.
 	Lookup bool
 	Hooks  bool
+	// PostRenders says that every render goes through Kustomize, which is stricter than Helm.
+	PostRenders bool
 	// UninstallsRenamed says that a new release name or namespace uninstalls the old release first, and
 	// UninstallsNewChart that a new chart name does.
 	UninstallsRenamed, UninstallsNewChart bool
@@ -130,7 +136,7 @@ var behaviours = map[Deployer]Behaviour{
 	Helm:     helmEngine("Helm", "helm", func(*Behaviour) {}),
 	Helmfile: helmEngine("helmfile", "helm", func(*Behaviour) {}),
 	Flux: helmEngine("Flux", "helm-controller", func(b *Behaviour) {
-		b.CRDs = CRDsCreated
+		b.CRDs, b.PostRenders = CRDsCreated, true
 		b.Forces, b.Adopts, b.Reconciles = true, true, true
 		b.UninstallsRenamed, b.UninstallsNewChart, b.UninstallsRemoved = true, true, true
 	}),

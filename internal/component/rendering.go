@@ -13,6 +13,8 @@ type Rendering struct {
 	Refusal *Refusal
 	// Volatile lists the fields that two renders with the same input fill differently.
 	Volatile []VolatileField
+	// RepeatedKeys lists the keys that come twice in one map. They are looked for only where the deployer PostRenders.
+	RepeatedKeys []Duplicate
 	// Lookups lists the lookup calls that found no cluster to ask.
 	Lookups []Lookup
 	// StoredSize is the size in bytes of the Secret that Helm would store the release in. It is 0 where it is
@@ -63,6 +65,13 @@ type VolatileField struct {
 	Path []string
 	// Guarded says that the template looks the object up first, so that a deployer with lookup keeps the value.
 	Guarded bool
+}
+
+// A Duplicate is a field that a render has twice or, with no Field, a whole object.
+type Duplicate struct {
+	Object Ref
+	Field  string
+	InHook bool
 }
 
 // A Lookup is one call of Helm's lookup function. Name is empty for a list.

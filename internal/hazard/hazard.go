@@ -27,7 +27,7 @@ type Hazard struct {
 
 // All lists the hazards in the order in which their steps are best taken.
 var All = []Hazard{
-	incompatible, releaseStuck, valuesRejected, valuesIgnored, checkBroken, apiRemoved, namespaceMoved,
+	incompatible, releaseStuck, valuesRejected, valuesIgnored, renderDuplicate, checkBroken, apiRemoved, namespaceMoved,
 	crdDropped, dataDeleted, objectMoved, crdVersionUnserved, crdSchemaTightened, crdFieldRemoved,
 	crdStoredVersionRemoved, crdNameConflict, crdStale, crdMissing, crdShared, crdConversion,
 	ownershipConflict, tooLarge, webhookOutage, applyRejected, immutableField, hookAdopted, fieldConflict,

@@ -40,8 +40,18 @@ var valuesIgnored = Hazard{
 	ID: "values-ignored",
 	Doc: `A key that you set shaped the old render, and does not shape the new one. Helm says nothing of keys that a
 chart does not read, so the setting silently falls back to the chart's default. stile proves it by rendering both
-sides with the key altered, and names the key that took over where it can find one. Rename the key, or drop it.`,
+sides with the key altered, and names the key that took over where it can find one. Rename the key, or drop it.
+It is a warning where the deployer is told to reuse values, since it then ignores the new chart's own defaults.`,
 	find: func(c *change) (found []component.Finding) {
+		if c.From != nil && c.To != nil && c.To.Options.ReusesValues && c.From.Version != c.To.Version && !c.installs() {
+			found = append(found, component.Finding{
+				Severity: component.Warning, Headline: "stop reusing the old chart's values",
+				Message: c.does.Title + " is told to reuse values, so it renders the new chart with the old one's defaults. " +
+					"This check is of the new ones.",
+				Steps: steps(remedy.Edit("reset-values",
+					"Write down the values that you need, and take preserveValues, reuseValues or reuse_values out.")),
+			})
+		}
 		for _, value := range c.Probes.Ignored {
 			finding := component.Finding{
 				Severity: component.Error, Field: value.Key, Headline: "move values that are no longer read",

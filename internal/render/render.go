@@ -105,7 +105,7 @@ func (r *Renderer) renderAnew(ctx context.Context, seat *seat, s side) (_ *rende
 	output := reply.Output
 	result := &rendered{values: output.Values, rendering: component.Rendering{
 		Chart: s.own.Info(), Refusal: reply.Refusal, Volatile: output.Volatile, Lookups: output.Lookups,
-		StoredSize: output.StoredSize, Skipped: output.Skipped,
+		StoredSize: output.StoredSize, Skipped: output.Skipped, RepeatedKeys: output.RepeatedKeys,
 	}}
 	result.size = sizeOf(s.Chart, output)
 	if reply.Refusal != nil {

@@ -51,6 +51,7 @@ func (r *Renderer) newSide(request Request) (s side, err error) {
 		Values: c.Values, ValuesFiles: c.ValuesFiles, PostRenderers: c.PostRenderers, SkipSchema: c.Options.SkipSchema,
 		KubeVersion: request.KubeVersion, APIVersions: request.APIVersions, IsUpgrade: request.IsUpgrade, Revision: 1,
 		HasCluster: request.Lookup != nil && c.Behaviour().Lookup, LooksUp: c.Behaviour().Lookup,
+		RawHooks: c.Options.RawHooks, FindsRepeats: c.Behaviour().PostRenders,
 	}}
 	if c.Umbrella != nil {
 		s.job.Dependency = c.Umbrella.Key

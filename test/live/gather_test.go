@@ -59,6 +59,28 @@ func dryRuns(evidence *component.Live) (lines []string) {
 	return append(lines, evidence.Skipped...)
 }
 
+func TestDryRunsOfWhatIsMadeAnew(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, sandboxtest.Shared(t))
+	jobs := func(argument string) (text string) {
+		for name, annotations := range map[string]string{
+			"fresh":  "argocd.argoproj.io/hook: PreSync",
+			"left":   "argocd.argoproj.io/hook: PreSync, argocd.argoproj.io/hook-delete-policy: HookFailed",
+			"forced": `argocd.argoproj.io/sync-options: "Force=true,Replace=true"`,
+		} {
+			text += strings.Replace(job(argument), "name: migrate", "name: "+name+", annotations: {"+annotations+"}", 1)
+		}
+		return text
+	}
+	s.install(jobs("one"))
+	want := []string{"forced [] []", "fresh [] []", "left [spec.template] []"}
+	for _, mode := range []component.ApplyMode{component.ServerSide, component.KubectlClientSide} {
+		if got := dryRuns(s.gather(component.ArgoCD, mode, jobs("one"), jobs("two"))); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", mode, got, want)
+		}
+	}
+}
+
 func TestDryRunsAsEachDeployerWould(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sandboxtest.Shared(t))

@@ -102,6 +102,13 @@ func (s source) component(application component.Object) component.Component {
 		c.Options.CRDs, c.Options.SkipInstallCRDs = component.CRDsIgnored, true
 	}
 	c.Options.SkipSchema = gitops.True(s.helm, "skipSchemaValidation")
+	for _, name := range []string{"namespace", "kubeVersion", "apiVersions"} {
+		value := s.helm[name]
+		if text := gitops.Text(value); text != "" && text != c.Namespace || len(gitops.List(value)) > 0 {
+			c.Skipped = append(c.Skipped, "its helm."+name+": the chart is rendered without it")
+			gitops.Fingerprint(&c, name+gitops.JSON(value))
+		}
+	}
 	switch {
 	case !s.isChart():
 		gitops.SetGitChart(&c, s.repository, s.dir, s.version)
@@ -118,12 +125,18 @@ func (s source) component(application component.Object) component.Component {
 func syncOptions(application component.Object) component.Options {
 	policy := gitops.Map(application.Body, "spec", "syncPolicy")
 	flags := gitops.Texts(policy, "syncOptions")
-	options := component.Options{Prune: new(prunes(application)), Uninstalls: new(isFinalized(application))}
+	options := component.Options{Prune: new(prunes(application)), Uninstalls: new(cascades(application))}
 	// A replace writes no last-applied annotation either, and overrides every other manager.
 	if slices.Contains(flags, "ServerSideApply=true") || slices.Contains(flags, "Replace=true") {
 		options.Apply = component.ServerSide
 	}
 	return options
+}
+
+// cascades reports whether deleting an Application deletes its objects.
+func cascades(application component.Object) bool {
+	flags := gitops.Texts(application.Body, "spec", "syncPolicy", "syncOptions")
+	return isFinalized(application) && !slices.Contains(flags, "Delete=false")
 }
 
 func isFinalized(object component.Object) bool {
@@ -138,7 +151,7 @@ func Holder(parent, object gitops.Object) component.Holder {
 		kept := object.Has(component.Mark{Key: component.ArgoKeep.Key, Value: "Delete=false"})
 		return component.Holder{
 			Ref: parent.Ref, Prunes: prunes(parent.Object) && !object.Has(component.ArgoKeep),
-			Cascades: isFinalized(parent.Object) && !kept,
+			Cascades: cascades(parent.Object) && !kept,
 		}
 	}
 	// A set is the controller of its Applications, and Kubernetes allows an object only one.

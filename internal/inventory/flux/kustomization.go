@@ -56,7 +56,7 @@ func Apply(ctx context.Context, r gitops.Reading, kustomization gitops.Object, f
 	cluster := cmp.Or(remoteCluster(spec), kustomization.Cluster)
 	for i, object := range yield.Objects {
 		object.Cluster = cluster
-		object.Uninstalls = new(gitops.True(spec, "prune") && !turnsOff(object, "prune"))
+		object.Uninstalls = new(gitops.True(spec, "prune") && !isSpared(object))
 		if spec["postBuild"] != nil && !turnsOff(object, "substitute") {
 			var err error
 			if object, err = variables.substitute(object); err != nil {
@@ -75,7 +75,7 @@ func Apply(ctx context.Context, r gitops.Reading, kustomization gitops.Object, f
 // Holder returns what a Kustomization is to an object that it applies. Its garbage collection passes over an object
 // that another has labelled as its own, so it is not exclusive.
 func Holder(kustomization, object gitops.Object) component.Holder {
-	spec, spared := gitops.Map(kustomization.Body, "spec"), turnsOff(object, "prune") || turnsOff(object, "reconcile")
+	spec, spared := gitops.Map(kustomization.Body, "spec"), isSpared(object)
 	cascades := gitops.True(spec, "prune")
 	if policy := gitops.Text(spec, "deletionPolicy"); policy != "" && policy != "MirrorPrune" {
 		cascades = policy != "Orphan"
@@ -84,6 +84,11 @@ func Holder(kustomization, object gitops.Object) component.Holder {
 		Ref: kustomization.Ref, Prunes: gitops.True(spec, "prune") && !spared,
 		Cascades: cascades && !spared && !gitops.True(spec, "suspend"),
 	}
+}
+
+// isSpared reports whether a Kustomization's garbage collection passes over an object.
+func isSpared(object gitops.Object) bool {
+	return turnsOff(object, "prune") || turnsOff(object, "reconcile") || object.Annotation(KustomizeGroup+"/ssa") == "Ignore"
 }
 
 func turnsOff(object gitops.Object, feature string) bool {

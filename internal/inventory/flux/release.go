@@ -100,6 +100,8 @@ func releaseOptions(spec map[string]any) component.Options {
 		SkipInstallCRDs: gitops.Text(install, "crds") == "Skip" || gitops.True(install, "skipCRDs"),
 		Apply:           applyModes[gitops.Text(upgrade, "serverSideApply")],
 		NoHooks:         gitops.True(upgrade, "disableHooks"),
+		RawHooks:        gitops.Text(spec, "postRenderStrategy") == "nohooks",
+		ReusesValues:    gitops.True(upgrade, "preserveValues"),
 		SkipSchema:      gitops.True(upgrade, "disableSchemaValidation"),
 		RollsBack:       rollsBack(upgrade),
 		KeepsRelease:    gitops.Text(upgrade, "chartNameChangeStrategy") == "InPlaceUpdate",

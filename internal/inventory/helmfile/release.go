@@ -50,7 +50,7 @@ func (s *state) release(entry gitops.Object) (release, bool) {
 		Namespace: cmp.Or(gitops.Text(s.fields, "namespace"), gitops.Text(fields, "namespace"), "default"),
 		Options: component.Options{
 			RollsBack: option("atomic") || option("rollbackOnFailure"), SkipSchema: option("skipSchemaValidation"),
-			SkipInstallCRDs: option("skipCRDs"),
+			SkipInstallCRDs: option("skipCRDs"), ReusesValues: option("reuseValues"),
 		},
 	}, entry)}
 	if option("takeOwnership") {

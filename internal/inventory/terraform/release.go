@@ -62,7 +62,8 @@ func (h helmRelease) read() (gitops.Release, bool) {
 		Name: h.text("name"), Namespace: cmp.Or(h.text("namespace"), "default"), Deployer: component.Terraform,
 		Options: component.Options{
 			RollsBack: h.text("atomic") == "true", SkipInstallCRDs: h.text("skip_crds") == "true",
-			NoHooks: h.text("disable_webhooks") == "true",
+			NoHooks:      h.text("disable_webhooks") == "true",
+			ReusesValues: h.text("reuse_values") == "true" && h.text("reset_values") != "true",
 		},
 	}, gitops.Object{At: at})
 	c := &release.Component

@@ -20,7 +20,7 @@ import (
 const sourceMark = "stile.dev/source"
 
 // postRender applies kustomizations to the templates' output. It returns a file for each object, named as its template.
-func postRender(files []component.Document, kustomizations []string) ([]component.Document, error) {
+func postRender(files []component.Document, kustomizations []string, rawHooks bool) ([]component.Document, error) {
 	if len(kustomizations) == 0 {
 		return files, nil
 	}
@@ -34,7 +34,8 @@ func postRender(files []component.Document, kustomizations []string) ([]componen
 		}
 		for _, object := range objects {
 			// Kustomize takes no two objects of one name, such as the hooks for two events.
-			if seen[object.Key()] || component.Get(object.Body, "metadata", "name") == nil {
+			if seen[object.Key()] || component.Get(object.Body, "metadata", "name") == nil ||
+				rawHooks && object.Origin == component.FromHook {
 				repeated = append(repeated, component.Document{Name: file.Name, Text: asYAML(object.Body)})
 				continue
 			}

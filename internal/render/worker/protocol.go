@@ -21,11 +21,13 @@ type Job struct {
 	// Dependency is the one pinned subchart whose objects are wanted beside the chart's own, or "".
 	Dependency    string
 	PostRenderers []string
-	SkipSchema    bool
-	KubeVersion   string
-	APIVersions   []string
-	IsUpgrade     bool
-	Revision      int
+	// RawHooks keeps hooks from the post-renderers, and FindsRepeats asks for the Output's RepeatedKeys.
+	RawHooks, FindsRepeats bool
+	SkipSchema             bool
+	KubeVersion            string
+	APIVersions            []string
+	IsUpgrade              bool
+	Revision               int
 	// HasCluster says that lookup can be answered, and Cluster tells one cluster from another.
 	HasCluster bool
 	Cluster    string
@@ -91,11 +93,12 @@ type Output struct {
 	Files    []component.Document
 	CRDFiles []string
 	// Values are the user's, with the defaults of the chart and its enabled subcharts.
-	Values     valuepath.Values
-	Volatile   []component.VolatileField
-	Lookups    []component.Lookup
-	StoredSize int
-	Skipped    []string
+	Values       valuepath.Values
+	Volatile     []component.VolatileField
+	RepeatedKeys []component.Duplicate
+	Lookups      []component.Lookup
+	StoredSize   int
+	Skipped      []string
 }
 
 // An Effect is what altering one value does to a render.

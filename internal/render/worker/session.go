@@ -148,8 +148,11 @@ func (s *session) render() (Reply, error) {
 	for _, file := range s.crdFiles(s.setup) {
 		output.CRDFiles = append(output.CRDFiles, filepath.ToSlash(file.Filename))
 	}
+	if s.job.FindsRepeats {
+		output.RepeatedKeys = repeatedKeys(output.Files, s.job.Namespace)
+	}
 	var err error
-	if output.Files, err = postRender(output.Files, s.job.PostRenderers); err != nil {
+	if output.Files, err = postRender(output.Files, s.job.PostRenderers, s.job.RawHooks); err != nil {
 		return Reply{}, err
 	}
 	output.Values, output.Volatile, output.StoredSize = s.values, s.volatile(), s.storedSize()
