@@ -86,6 +86,9 @@ var immutableRules = map[[2]string]immutableRule{
 	{"storage.k8s.io", "CSIDriver"}:             typed(frozenCSIDriver),
 	{"storage.k8s.io", "VolumeAttributesClass"}: typed(frozenAttributesClass),
 
+	{"resource.k8s.io", "ResourceClaim"}:         typed(frozenResourceClaim),
+	{"resource.k8s.io", "ResourceClaimTemplate"}: typed(frozenResourceClaimTemplate),
+
 	{"rbac.authorization.k8s.io", "RoleBinding"}:        typed(frozenBinding),
 	{"rbac.authorization.k8s.io", "ClusterRoleBinding"}: typed(frozenBinding),
 	{"scheduling.k8s.io", "PriorityClass"}:              typed(frozenPriorityClass),

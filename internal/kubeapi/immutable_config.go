@@ -44,6 +44,10 @@ func frozenService(c *comparison, oldService, nextService *corev1.Service) {
 	default:
 		c.frozen = append(c.frozen, Frozen{Field: field})
 	}
+	// A second family may come and go, and a headless Service has no address to keep.
+	if len(old.IPFamilies) > 0 && len(next.IPFamilies) > 0 && oldIP != corev1.ClusterIPNone {
+		c.same("spec.ipFamilies", old.IPFamilies[0], next.IPFamilies[0])
+	}
 	if old.Type == corev1.ServiceTypeLoadBalancer && next.Type == corev1.ServiceTypeLoadBalancer {
 		c.same("spec.loadBalancerClass", old.LoadBalancerClass, next.LoadBalancerClass)
 		switch {

@@ -214,3 +214,19 @@
     spec.scope: [Cluster, Namespaced]
     spec.names.kind: [Thing, Item]
     spec.names.shortNames: [null, [th]]
+- object:
+    apiVersion: resource.k8s.io/v1
+    kind: ResourceClaim
+    spec: {devices: {requests: [{name: gpu, exactly: {deviceClassName: a}}]}}
+  fields:
+    metadata.labels: [null, {app: a}]
+    spec.devices.requests.0.exactly.deviceClassName: [a, b]
+    spec.devices.requests.0.exactly.count: [null, 1, 2]
+- object:
+    apiVersion: resource.k8s.io/v1
+    kind: ResourceClaimTemplate
+    spec: {spec: {devices: {requests: [{name: gpu, firstAvailable: [{name: any, deviceClassName: a}]}]}}}
+  fields:
+    spec.metadata: [null, {labels: {app: a}}]
+    spec.spec.devices.requests.0.firstAvailable.0.allocationMode: [null, ExactCount, All]
+    spec.spec.devices.requests.0.firstAvailable.0.count: [null, 1]
