@@ -152,7 +152,7 @@ type StepTime struct {
 type ClusterFacts struct {
 	// ID is the UID of the cluster's kube-system namespace.
 	ID           string `json:"id,omitempty"`
-	Kubernetes   string `json:"kubernetes"`
+	KubeVersion  string `json:"kubeVersion"`
 	Distribution string `json:"distribution,omitempty"`
 	// +kubebuilder:validation:MaxItems=500
 	Components []InstalledComponent `json:"components,omitempty"`

@@ -109,8 +109,8 @@ const (
 
 // An Expectation holds the facts that a step's planning rests on. While one does not hold, the step waits.
 type Expectation struct {
-	// Kubernetes is the cluster's major and minor version, as 1.34.
-	Kubernetes string `json:"kubernetes,omitempty"`
+	// KubeVersion is the cluster's major and minor version, as 1.34.
+	KubeVersion string `json:"kubeVersion,omitempty"`
 	// Release is how the component is installed.
 	Release *ExpectedRelease `json:"release,omitempty"`
 	Objects []ExpectedObject `json:"objects,omitempty"`

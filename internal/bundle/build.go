@@ -119,7 +119,7 @@ func (b *builder) addNotes() {
 	bundle := b.bundle
 	if bundle.needsGit() && b.Git.URL == "" {
 		bundle.note("The bundle cannot be installed yet: %s stands for the Git repository that is to hold it. "+
-			"Bundle again with --repo.", unknownRepository)
+			"Bundle again with --git-url.", unknownRepository)
 	}
 	if b.Catalog.Empty() {
 		bundle.note("The recipe carries no catalog and none was named with --data, so the bundle has only the " +

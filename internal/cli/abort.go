@@ -40,7 +40,7 @@ after --wait. The abort stands all the same.`,
 }
 
 func addRepo(cmd *cobra.Command, repo *string) {
-	cmd.Flags().StringVar(repo, "repo", "", "a `folder` of the checkout that holds the pins")
+	cmd.Flags().StringVar(repo, "repo", "", "the `folder` of the repository that holds the pins")
 }
 
 func (r *running) abort(plan *v1alpha1.UpdatePlan) (err error) {

@@ -23,7 +23,7 @@ in order. The folder also gets the recipe, a README and checksums. It is written
 whole or not at all, and replaces only an earlier bundle.`,
 		Example: `  stile bundle -r recipe.yaml -o bundle
   stile bundle -r recipe.yaml --deployer flux -o clusters/prod/platform \
-    --repo https://git.example.com/fleet.git --repo-path clusters/prod/platform
+    --git-url https://git.example.com/fleet.git --git-folder clusters/prod/platform
   stile bundle -r recipe.yaml -o bundle --set kiln:replicas=3 \
     --set log-shipper:enabled=false --system-node-selector pool=system`,
 		Args: cobra.NoArgs,

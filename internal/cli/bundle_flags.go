@@ -36,12 +36,12 @@ var (
 		flag      string
 		deployers []component.Deployer
 	}{
-		{"repo-secret", []component.Deployer{component.Flux, component.Fleet}},
+		{"git-secret", []component.Deployer{component.Flux, component.Fleet}},
 		{"flux-namespace", []component.Deployer{component.Flux}},
 		{"argocd-namespace", argoDeployers},
 		{"fleet-mode", []component.Deployer{component.Fleet}},
 		{"fleet-namespace", []component.Deployer{component.Fleet}},
-		{"repo", gitDeployers}, {"repo-branch", gitDeployers}, {"repo-path", gitDeployers},
+		{"git-url", gitDeployers}, {"repo", gitDeployers}, {"git-branch", gitDeployers}, {"git-folder", gitDeployers},
 	}
 )
 
@@ -65,10 +65,12 @@ func (f *bundleFlags) add(cmd *cobra.Command) {
 	f.system.add(cmd, "system")
 	f.accelerated.add(cmd, "accelerated")
 	flags.StringVar(&t.AppName, "app-name", t.AppName, "the `name` of the bundle as a whole")
-	flags.StringVar(&t.Git.URL, "repo", "", "the `address` of the Git repository that is to hold the bundle")
-	flags.StringVar(&t.Git.Branch, "repo-branch", t.Git.Branch, "the `branch` of that repository")
-	flags.StringVar(&t.Git.Path, "repo-path", t.Git.Path, "the bundle's `folder` in that repository")
-	flags.StringVar(&t.Git.Secret, "repo-secret", "", "the `name` of the Secret with its login, for Flux and Fleet")
+	flags.StringVar(&t.Git.URL, "git-url", "", "the `URL` of the Git repository that is to hold the bundle")
+	flags.StringVar(&t.Git.URL, "repo", "", "as --git-url") // AICR's spelling
+	flags.Lookup("repo").Hidden = true
+	flags.StringVar(&t.Git.Branch, "git-branch", t.Git.Branch, "the `branch` of that repository")
+	flags.StringVar(&t.Git.Path, "git-folder", t.Git.Path, "the bundle's `folder` in that repository")
+	flags.StringVar(&t.Git.Secret, "git-secret", "", "the `name` of the Secret with its login, for Flux and Fleet")
 	flags.StringVar(&t.FluxNamespace, "flux-namespace", t.FluxNamespace, "the `namespace` of Flux's objects")
 	flags.StringVar(&t.ArgoCDNamespace, "argocd-namespace", t.ArgoCDNamespace, "the `namespace` of the Applications")
 	flags.StringVar(&t.FleetNamespace, "fleet-namespace", t.FleetNamespace, "Fleet's `workspace`")

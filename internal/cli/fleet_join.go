@@ -90,7 +90,7 @@ Upgrades run as cluster-admin unless you give --cluster-role. Your own login is
 never stored. Run it again to renew the token: what you do not give stays as it is.`,
 		Example: `  stile fleet join prod-1 --wave prod
   stile fleet join kind-canary --name canary --wave canary --server https://canary:6443
-  stile fleet join edge-7 --mode pull --trust oci://registry.example.org/platform
+  stile fleet join edge-7 --mode pull --trusted-repository oci://registry.example.org/platform
   stile fleet join prod-2 --mode gitops --git-url ssh://git@example.org/platform.git \
     --git-folder clusters/prod-2 --git-login secret.yaml`,
 		Args: func(_ *cobra.Command, arguments []string) error {
@@ -115,7 +115,7 @@ never stored. Run it again to renew the token: what you do not give stays as it 
 	flags.StringVar(&r.Git.Cluster, "git-cluster", "", "gitops: the repository's `name` for it")
 	flags.StringVar(&f.gitLogin, "git-login", "", "gitops: a `file` with the YAML of a Secret that holds the login, or -")
 	flags.StringVar(&r.Git.SecretName, "git-secret", "", "gitops: the hub's Secret with the login, as `[NAMESPACE/]NAME`")
-	flags.StringArrayVar(&r.Agent.Trust, "trust", nil, "pull: a `repository` that the agent may install from")
+	flags.StringArrayVar(&r.Agent.Trust, "trusted-repository", nil, "pull: a `repository` that the agent may install from")
 	flags.StringVar(&r.Agent.HubServer, "hub-server", "", "pull: the `URL` at which the agent reaches the hub")
 	flags.StringVar(&r.Agent.Image, "image", "", "pull: the agent's `image` (default: the hub's)")
 	flags.StringSliceVarP(&f.values.files, "values", "f", nil, "pull: a values `file` for stile's chart")

@@ -25,7 +25,7 @@ func newRecordsLint() *cobra.Command {
 	var output outputFlags
 	var l lintFlags
 	cmd := &cobra.Command{
-		Use:   "lint PATH... | --data DIR [--since REF]",
+		Use:   "lint PATH... | --data FOLDER [--since REF]",
 		Short: "Find the faults of upgrade records",
 		Long: `Print every fault of the records in each file, or under each folder, with its
 line and rule. It judges their form, never a verdict.

@@ -23,10 +23,10 @@ func (c *controller) as(account client.ObjectKey) *rest.Config {
 
 // folder returns an account's own part of the volume, so that no plan restores what a stronger account has backed up.
 func (c *controller) folder(kind string, account client.ObjectKey) string {
-	if c.DataDir == "" {
+	if c.StateDir == "" {
 		return ""
 	}
-	return filepath.Join(c.DataDir, kind, account.Namespace, account.Name)
+	return filepath.Join(c.StateDir, kind, account.Namespace, account.Name)
 }
 
 // site returns the cluster as an account reaches it, with nothing of the pod's: no file, program or login.

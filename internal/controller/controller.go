@@ -41,8 +41,8 @@ type Options struct {
 	// Accounts are the service accounts that it may impersonate.
 	Accounts []client.ObjectKey
 	Agent    AgentOptions
-	// DataDir holds backups and recordings. With none, a step that needs a backup waits.
-	DataDir       string
+	// StateDir holds backups and recordings. With none, a step that needs a backup waits.
+	StateDir      string
 	CAFile        string
 	LeaseDuration time.Duration
 	// The addresses are HOST:PORT.

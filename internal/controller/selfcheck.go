@@ -33,7 +33,7 @@ func (c *controller) checkInstallation(ctx context.Context) error {
 	for _, right := range c.rights() {
 		faults = append(faults, c.checkRight(ctx, right))
 	}
-	if err := errors.Join(append(faults, c.checkDataDir())...); err != nil {
+	if err := errors.Join(append(faults, c.checkStateDir())...); err != nil {
 		return fmt.Errorf("the controller is not installed as it needs; install the chart of this version:\n%w", err)
 	}
 	return nil
@@ -137,11 +137,11 @@ func (c *controller) checkRight(ctx context.Context, right authorizationv1.Resou
 	return fmt.Errorf("it may not %s %s", right.Verb, what)
 }
 
-func (c *controller) checkDataDir() error {
-	if c.DataDir == "" {
+func (c *controller) checkStateDir() error {
+	if c.StateDir == "" {
 		return nil
 	}
-	file, err := os.CreateTemp(c.DataDir, ".check-")
+	file, err := os.CreateTemp(c.StateDir, ".check-")
 	if err != nil {
 		return fmt.Errorf("it cannot write to its volume: %w", err)
 	}

@@ -28,7 +28,7 @@ type question struct {
 // FactsOf returns those that a cluster has reported.
 func FactsOf(reported *v1alpha1.ClusterFacts) Facts {
 	facts := Facts{Served: map[v1alpha1.ServedCRD]bool{}, Environment: record.Environment{
-		KubeVersion: reported.Kubernetes, Distribution: reported.Distribution, Complete: !reported.Incomplete,
+		KubeVersion: reported.KubeVersion, Distribution: reported.Distribution, Complete: !reported.Incomplete,
 		Versions: map[string]string{},
 	}}
 	for _, c := range reported.Components {

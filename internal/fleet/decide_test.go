@@ -80,7 +80,7 @@ func TestWhoHoldsNoWaveUp(t *testing.T) {
 	h := newHub(t, twoWaves, "a/first pinned/first old/first sick/first odd/first z/second", "1.0.0 1.1.0")
 	h.Releases[1].Spec.Compatibility.Kubernetes = ">=1.33.0"
 	h.cluster("pinned").Spec.PinnedVersion = "1.0.0"
-	h.cluster("old").Status.Facts.Kubernetes = "v1.31.0"
+	h.cluster("old").Status.Facts.KubeVersion = "v1.31.0"
 	h.setHealth("sick", metav1.ConditionFalse)
 	odd := &h.cluster("odd").Status
 	odd.Verdict, odd.Assessment = "manual", &v1alpha1.Assessment{Version: "1.1.0", Digest: "d", Fixes: []v1alpha1.FixKind{"recreate"}}

@@ -33,7 +33,7 @@ func newHub(t *testing.T, spec, clusters, releases string) *hub {
 		name, wave, _ := strings.Cut(word, "/")
 		c := &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: name}}
 		c.Spec.Wave, c.Spec.Mode, c.Status.Version = wave, v1alpha1.Pull, "1.0.0"
-		c.Status.Facts = &v1alpha1.ClusterFacts{Kubernetes: "v1.34.0"}
+		c.Status.Facts = &v1alpha1.ClusterFacts{KubeVersion: "v1.34.0"}
 		for _, kind := range []string{
 			v1alpha1.Connected, v1alpha1.Authenticated, v1alpha1.CRDsRegistered, v1alpha1.ControllersHealthy,
 		} {

@@ -32,7 +32,7 @@ func (s *shelf) profileOf(facts *v1alpha1.ClusterFacts) *profile {
 	if facts == nil {
 		return nil
 	}
-	key := append(append(append(s.key[:0], facts.Kubernetes...), 0), facts.Distribution...)
+	key := append(append(append(s.key[:0], facts.KubeVersion...), 0), facts.Distribution...)
 	key = strconv.AppendBool(append(key, 0), facts.Incomplete)
 	for i := 0; i < len(facts.Components) && len(s.companions) > 0; i++ {
 		if c := &facts.Components[i]; slices.Contains(s.companions, c.Name) || c.Chart != "" && slices.Contains(s.companions, c.Chart) {

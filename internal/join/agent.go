@@ -66,7 +66,7 @@ func (j *Joining) planAgent(ctx context.Context, given Agent) (a *agentRelease, 
 	}
 	a.setAgent(j.Cluster.Name, given.Trust)
 	if len(component.At[[]any](a.values, "agent", "trustedRepositories")) == 0 {
-		return nil, errors.New("--mode pull needs --trust, for each repository that the agent may install from")
+		return nil, errors.New("--mode pull needs --trusted-repository, for each repository that the agent may install from")
 	}
 	all, err := util.CoalesceValues(a.chart, a.values)
 	if err == nil {

@@ -79,7 +79,7 @@ func (r Request) suits(mode v1alpha1.Mode) error {
 	case r.Git.given() && mode != v1alpha1.GitOps:
 		return fmt.Errorf("the --git flags are for --mode gitops, and the mode is %s", mode)
 	case r.Agent.given() && mode != v1alpha1.Pull:
-		return fmt.Errorf("--trust, --image, --hub-server and values are for --mode pull, and the mode is %s", mode)
+		return fmt.Errorf("--trusted-repository, --image, --hub-server and values are for --mode pull, and the mode is %s", mode)
 	case (r.Server != "" || r.Lifetime != nil) && mode != v1alpha1.Push && mode != v1alpha1.GitOps:
 		return fmt.Errorf("--server and --expires are for --mode push and gitops, and the mode is %s", mode)
 	}

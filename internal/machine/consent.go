@@ -30,7 +30,7 @@ type Consent struct {
 const (
 	StepCommenced     = "StepCommenced"
 	StepConfirmed     = "StepConfirmed"
-	GateWaived        = "GateWaived"
+	GateSkipRequested = "GateSkipRequested"
 	ViolationAccepted = "ViolationAccepted"
 	PauseRequested    = "PauseRequested"
 	AbortRequested    = "AbortRequested"
@@ -68,7 +68,7 @@ func (c Consent) Give(plan *v1alpha1.UpdatePlan) (events []Event, err error) {
 		for _, gate := range c.SkipGates {
 			if slices.Contains(Gates(spec, i), gate) {
 				planned.SkipGates = append(planned.SkipGates, gate)
-				note(GateWaived, planned.ID, fmt.Sprintf("It is to skip the gate %s", gate))
+				note(GateSkipRequested, planned.ID, fmt.Sprintf("It is to skip the gate %s", gate))
 			}
 		}
 		if len(events) > before {

@@ -107,7 +107,7 @@ const maxFacts = 500
 // published returns the facts as the hub is told them.
 func (s *Sight) published(id string, releases []v1alpha1.PlatformRelease) *v1alpha1.ClusterFacts {
 	facts := &v1alpha1.ClusterFacts{
-		ID: id, Kubernetes: s.Facts.KubeVersion, Distribution: s.Facts.Distribution,
+		ID: id, KubeVersion: s.Facts.KubeVersion, Distribution: s.Facts.Distribution,
 		Incomplete: !s.Facts.Complete || len(s.components) > maxFacts,
 	}
 	for _, c := range first(s.components, maxFacts) {

@@ -25,7 +25,7 @@ func (l *leg) expect(steps []v1alpha1.Step) {
 		if does.EditPin != nil && does.EditPin.File == "" || does.Manual != nil {
 			release, unused = nil, nil
 		}
-		step.Expect = v1alpha1.Expectation{Kubernetes: kubernetes, Unused: slices.Clone(unused)}
+		step.Expect = v1alpha1.Expectation{KubeVersion: kubernetes, Unused: slices.Clone(unused)}
 		if release != nil && !step.Joined && step.Component == l.journey.id {
 			step.Expect.Release = new(*release)
 		}

@@ -103,12 +103,12 @@ func TestExpectationsHoldAtEachStart(t *testing.T) {
 	lids := definition("Lid", "v1")
 	p := made(t, inputOf(seen(change("kiln", objects(pots, lids, web), objects(potsOfV2, otherWeb)), 0)), Options{})
 	same(t, sketch(p), "kiln-back-up kiln-delete-pots +kiln-recreate-web +!kiln-upgrade")
-	const start = `{"kubernetes":"1.34","release":{"version":"1.0.0","revision":7},`
+	const start = `{"kubeVersion":"1.34","release":{"version":"1.0.0","revision":7},`
 	same(t, p.Spec.Steps[0].Expect, start+`"unused":["pots.example.org","lids.example.org"]}`)
 	same(t, p.Spec.Steps[1].Expect.Objects[0].UID, "uid-pots.example.org")
-	same(t, p.Spec.Steps[2].Expect, `{"kubernetes":"1.34","objects":[{"apiVersion":"apps/v1","kind":"Deployment",`+
+	same(t, p.Spec.Steps[2].Expect, `{"kubeVersion":"1.34","objects":[{"apiVersion":"apps/v1","kind":"Deployment",`+
 		`"namespace":"apps","name":"web","uid":"uid-web"}],"unused":["lids.example.org"]}`)
-	same(t, p.Spec.Steps[3].Expect, `{"kubernetes":"1.34","unused":["lids.example.org"]}`)
+	same(t, p.Spec.Steps[3].Expect, `{"kubeVersion":"1.34","unused":["lids.example.org"]}`)
 	same(t, p.Spec.Steps[2].Impact.Outages[0].Name, "web")
 }
 
@@ -219,7 +219,7 @@ func TestNodesComeAfterWhatCanGoFirst(t *testing.T) {
 	in.Nodes[0].Action.Manual = &v1alpha1.Manual{Instructions: "Upgrade the control plane."}
 	p := made(t, in, Options{})
 	same(t, sketch(p), "old-upgrade k8s new-upgrade")
-	same(t, p.Spec.Steps[0].Expect.Kubernetes+" "+p.Spec.Steps[2].Expect.Kubernetes, "1.34 1.35")
+	same(t, p.Spec.Steps[0].Expect.KubeVersion+" "+p.Spec.Steps[2].Expect.KubeVersion, "1.34 1.35")
 }
 
 func TestNames(t *testing.T) {

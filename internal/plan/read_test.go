@@ -54,7 +54,7 @@ func TestFaultsHaveLines(t *testing.T) {
 		{"== 'InProgress'", "==", ":21: the expression is not valid CEL"},
 		{"dependsOn: [certs]", "dependsOn: [cert]", `:31: spec.components has no "cert"`},
 		{"      suspend: true", "      suspnd: true", ":62: unknown field spec.steps[].suspnd"},
-		{`"1.34"`, "1.34", ":52: spec.steps[1].expect.kubernetes: must be of type string"},
+		{`"1.34"`, "1.34", ":52: spec.steps[1].expect.kubeVersion: must be of type string"},
 		{"users: major", "users: huge", ":79: spec.steps[3].impact.users"},
 		{"id: kiln-pin", "id: kiln-before", ":59: spec.steps[2]: is there twice"},
 		{"        migrateObjects:", "        manual: {instructions: x}\n        migrateObjects:", ":57: spec.steps[1].action: must have exactly one"},

@@ -20,7 +20,7 @@ var limits = []string{
 // NewReport holds a check against the trials of its components, which are in the same order.
 func NewReport(checked assess.Report, trials []Trial, kubeVersion string, now time.Time) Report {
 	r := Report{
-		APIVersion: APIVersion, Kind: Kind, Date: now.UTC().Truncate(time.Second), KubeVersion: kubeVersion,
+		APIVersion: APIVersion, Kind: Kind, Time: now.UTC().Truncate(time.Second), KubeVersion: kubeVersion,
 		Verdict: checked.Verdict, Agrees: true, Components: []Result{}, Plans: []PlanRun{}, Limits: limits,
 		Skipped: append([]component.Skip{}, checked.Skipped...), Incomplete: checked.Incomplete,
 	}

@@ -17,7 +17,7 @@ const (
 type Report struct {
 	APIVersion string    `json:"apiVersion"`
 	Kind       string    `json:"kind"`
-	Date       time.Time `json:"date"`
+	Time       time.Time `json:"time"`
 	// KubeVersion is the sandbox's.
 	KubeVersion string            `json:"kubeVersion"`
 	Verdict     component.Verdict `json:"verdict"`

@@ -18,9 +18,9 @@ func Calendar(w io.Writer, c simulated.Calendar, t Terminal) error {
 	switch {
 	case c.Ends.IsZero():
 		p.wrap(p.styled(alarm, "stops:")+" ", 2, subject+". "+c.Stops)
-	case c.Ends.After(c.From):
+	case c.Ends.After(c.Starts):
 		p.wrap(p.styled(fine, "ends:")+" ", 2, fmt.Sprintf("%s is through on %s, in %s.",
-			subject, when(c.Ends), span(conduct.Duration(c.Ends.Sub(c.From)))))
+			subject, when(c.Ends), span(conduct.Duration(c.Ends.Sub(c.Starts)))))
 	default:
 		p.wrap(p.styled(fine, "ended:")+" ", 2, subject+" is through.")
 	}
@@ -41,7 +41,7 @@ func Calendar(w io.Writer, c simulated.Calendar, t Terminal) error {
 			turns = append(turns, []string{Plain(label(taken.Cluster)), Plain(wave.Name), calendarTime(taken.Starts), finishes})
 		}
 		for _, cluster := range wave.PassedOver {
-			passedOver.add(cluster.Reason, label(cluster.Cluster))
+			passedOver.add(cluster.Message, label(cluster.Cluster))
 		}
 		if !wave.Approval.IsZero() {
 			approvals = append(approvals, fmt.Sprintf("approve the wave %s on %s.", wave.Name, when(wave.Approval)))
@@ -60,7 +60,7 @@ func Calendar(w io.Writer, c simulated.Calendar, t Terminal) error {
 		p.groups(0, passedOver, detail{8, 3})
 	}
 	p.section("Assumed", c.Assumptions)
-	p.line("Times are in UTC, from " + c.From.UTC().Format(time.RFC3339) + " on.")
+	p.line("Times are in UTC, from " + c.Starts.UTC().Format(time.RFC3339) + " on.")
 	_, err := io.WriteString(w, p.String())
 	return err
 }

@@ -64,7 +64,7 @@ func (p *page) clusterDetail(c status.FleetCluster) {
 		{"Cluster", fmt.Sprintf("%s/%s, in mode %s", c.Namespace, c.Name, c.Mode)},
 		{"Wave", c.Wave + prefixed(", of the fleet ", c.Fleet)}, {"Channel", string(c.Channel)}, {"Pin", c.Pin},
 		{"Runs", runs}, {"Offered", c.Available}, {"Approved", prefixed("by ", c.ApprovedBy)},
-		{"Kubernetes", c.Kubernetes + prefixed(" on ", c.Distribution)}, {"Plan", c.Plan},
+		{"Kubernetes", c.KubeVersion + prefixed(" on ", c.Distribution)}, {"Plan", c.Plan},
 	} {
 		if fact[1] != "" {
 			p.wrap(p.styled(faint, fact[0])+spaces(12-len(fact[0])), 12, fact[1])
@@ -101,7 +101,7 @@ func (p *page) clusterPlan(c status.FleetCluster) {
 
 func (p *page) attempt(a *status.Attempt) {
 	text := fmt.Sprintf("%s, %d of %s done in %s, for an estimate of %s.", cmp.Or(stateLooks[a.State].word, string(a.State)),
-		a.Completed, component.Count(len(a.Steps), "step", "steps"), a.Elapsed, a.Estimate)
+		a.StepsDone, component.Count(len(a.Steps), "step", "steps"), a.Elapsed, a.ETA)
 	if a.RolledBack {
 		text += " It is rolled back."
 	} else if a.PastNoReturn {
@@ -143,12 +143,12 @@ func (p *page) assessment(a *status.Assessment) {
 		return
 	}
 	p.line("")
-	p.wrap(p.styled(bold, "Its plan:")+" ", 2, component.Count(len(a.Steps), "step", "steps")+", about "+roughly(a.Estimate)+".")
+	p.wrap(p.styled(bold, "Its plan:")+" ", 2, component.Count(len(a.Steps), "step", "steps")+", about "+roughly(a.ETA)+".")
 	for i, step := range a.Steps {
 		if step.NoReturn {
 			p.line("  " + p.styled(wanting, "-- point of no return --"))
 		}
-		note := step.Estimate.String()
+		note := step.ETA.String()
 		if step.Manual {
 			note = "by hand: " + step.ID
 		}

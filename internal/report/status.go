@@ -117,7 +117,7 @@ func clusterHeadline(c *status.Cluster) string {
 	switch {
 	case len(subjects) > 0:
 		return text + "; " + component.Count(len(subjects), "thing needs", "things need") + " you."
-	case c.Partial:
+	case c.Incomplete:
 		return text + "; not all could be read."
 	case len(c.Troubles) > 0:
 		return text + "; nothing needs you yet."

@@ -82,7 +82,7 @@ func planStatements(plan status.Plan) (all []statement) {
 	}
 	word, _ := planLook(plan)
 	all = append(all, statement{
-		lead, fmt.Sprintf("%s: %s, %d of %d steps done", lead, word, plan.Completed, len(plan.Steps)),
+		lead, fmt.Sprintf("%s: %s, %d of %d steps done", lead, word, plan.StepsDone, len(plan.Steps)),
 		lead + ": no longer under way",
 	})
 	for _, command := range plan.Next {

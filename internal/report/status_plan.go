@@ -75,14 +75,14 @@ func planLook(plan status.Plan) (word string, style lipgloss.Style) {
 func (p *page) planHead(plan status.Plan) {
 	word, style := planLook(plan)
 	p.wrap(p.styled(style, word+":")+" ", 2, fmt.Sprintf("plan %s, from %s to %s.", plan.Name, plan.Source, plan.Target))
-	text := fmt.Sprintf("%d of %s done", plan.Completed, component.Count(len(plan.Steps), "step", "steps"))
+	text := fmt.Sprintf("%d of %s done", plan.StepsDone, component.Count(len(plan.Steps), "step", "steps"))
 	if !plan.StartedAt.IsZero() {
 		text += " in " + plan.Elapsed.String()
 	}
 	if plan.Left > 0 {
 		text += "; about " + roughly(plan.Left) + " of work left"
 	}
-	p.wrap(p.bar(plan.Completed, len(plan.Steps))+" ", 2, text+".")
+	p.wrap(p.bar(plan.StepsDone, len(plan.Steps))+" ", 2, text+".")
 }
 
 func (p *page) bar(done, total int) string {
@@ -111,7 +111,7 @@ func (p *page) stepRows(plan status.Plan, shown int) {
 			took = conduct.Duration(time.Duration(*step.Took).Round(time.Second)).String()
 		}
 		number := fmt.Sprintf("%*d", len(fmt.Sprint(len(plan.Steps)))+2, first+i+1)
-		rows = append(rows, []string{number, p.stepState(step, first+i == current), step.Estimate.String(), took, ""})
+		rows = append(rows, []string{number, p.stepState(step, first+i == current), step.ETA.String(), took, ""})
 	}
 	lines := columns(rows)
 	at := widest(lines) + 2

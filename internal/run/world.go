@@ -188,14 +188,14 @@ func releaseDifference(expected v1alpha1.ExpectedRelease, installed *act.Install
 }
 
 func movedKubernetes(_ context.Context, job *act.Job, expect v1alpha1.Expectation) ([]string, error) {
-	if expect.Kubernetes == "" {
+	if expect.KubeVersion == "" {
 		return nil, nil
 	}
 	reader, err := job.Reader()
-	if err != nil || kubeapi.ReleaseOf(reader.Version) == kubeapi.ReleaseOf(expect.Kubernetes) {
+	if err != nil || kubeapi.ReleaseOf(reader.Version) == kubeapi.ReleaseOf(expect.KubeVersion) {
 		return nil, err
 	}
-	return []string{fmt.Sprintf("Kubernetes is at %s, and was at %s", reader.Version, expect.Kubernetes)}, nil
+	return []string{fmt.Sprintf("Kubernetes is at %s, and was at %s", reader.Version, expect.KubeVersion)}, nil
 }
 
 func movedObjects(ctx context.Context, job *act.Job, expect v1alpha1.Expectation) (differences []string, err error) {

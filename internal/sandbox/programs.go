@@ -79,7 +79,7 @@ func (f finder) find(ctx context.Context, names ...string) (Programs, error) {
 	}
 	programs, err := f.cached(ctx, names)
 	if err != nil {
-		return Programs{}, fmt.Errorf("cannot find or fetch %s: %w\nInstall them in PATH, or in a directory that "+
+		return Programs{}, fmt.Errorf("cannot find or fetch %s: %w\nInstall them in PATH, or in a folder that "+
 			"KUBEBUILDER_ASSETS names; conda-forge has them as %s", strings.Join(names, ", "), err,
 			strings.Join(condaPackages(names), " "))
 	}

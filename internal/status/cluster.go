@@ -17,8 +17,8 @@ type Cluster struct {
 	Components []Component `json:"components"`
 	Pools      []NodePool  `json:"nodePools,omitempty"`
 	Troubles   []Trouble   `json:"troubles"`
-	// Partial says that not all could be read.
-	Partial bool `json:"partial,omitempty"`
+	// Incomplete says that not all could be read.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // A State is that of a cluster or of a component.
@@ -80,7 +80,7 @@ func (c *Cluster) In(state State) []Component {
 }
 
 func ofCluster(facts Facts, now time.Time) *Cluster {
-	c := &Cluster{Components: []Component{}, Troubles: []Trouble{}, Partial: len(facts.Skipped) > 0}
+	c := &Cluster{Components: []Component{}, Troubles: []Trouble{}, Incomplete: len(facts.Skipped) > 0}
 	if facts.Release != nil {
 		c.Version, c.Update = facts.Release.Status.Desired.Version, facts.Release.update(now)
 		c.noteRelease(facts.Release, now)
@@ -136,7 +136,7 @@ func (c *Cluster) state() State {
 		return Updating
 	case len(c.Troubles) > 0:
 		return Unsettled
-	case c.Partial || len(c.Components) == 0:
+	case c.Incomplete || len(c.Components) == 0:
 		return Unknown
 	}
 	return Steady

@@ -18,9 +18,9 @@ type Attempt struct {
 	NeedsPerson bool             `json:"needsPerson,omitempty"`
 	StartedAt   time.Time        `json:"startedAt"`
 	EndedAt     time.Time        `json:"endedAt,omitzero"`
-	Estimate    conduct.Duration `json:"estimate"`
+	ETA         conduct.Duration `json:"eta"`
 	Elapsed     conduct.Duration `json:"elapsed"`
-	Completed   int              `json:"completed"`
+	StepsDone   int              `json:"stepsDone"`
 	// PastNoReturn says that a step has begun which cannot be undone.
 	PastNoReturn bool        `json:"pastPointOfNoReturn,omitempty"`
 	RolledBack   bool        `json:"rolledBack,omitempty"`
@@ -40,11 +40,11 @@ func attemptOf(stored *v1alpha1.Attempt, accepted []string, now time.Time) *Atte
 	}
 	a.Elapsed, a.Steps = since(a.StartedAt, now), stepsOf(stored.Steps, now)
 	for i, step := range a.Steps {
-		a.Estimate += step.Estimate
+		a.ETA += step.ETA
 		a.PastNoReturn = a.PastNoReturn || step.NoReturn && step.Took != nil
 		switch {
 		case step.State == v1alpha1.Completed:
-			a.Completed++
+			a.StepsDone++
 		case step.State == v1alpha1.Scheduled && !stored.Underway():
 			a.Steps[i].State = v1alpha1.NotStarted // its turn will not come
 		}
@@ -61,7 +61,7 @@ func stepsOf(summaries []v1alpha1.StepSummary, now time.Time) []Step {
 	noReturn := slices.IndexFunc(summaries, func(s v1alpha1.StepSummary) bool { return s.OneWay })
 	for i, s := range summaries {
 		steps[i] = Step{
-			ID: s.ID, Name: s.Name, State: cmp.Or(s.Status, v1alpha1.NotStarted), Estimate: conduct.Duration(s.ETA.Duration),
+			ID: s.ID, Name: s.Name, State: cmp.Or(s.Status, v1alpha1.NotStarted), ETA: conduct.Duration(s.ETA.Duration),
 			Manual: s.Manual, NoReturn: i == noReturn,
 		}
 		switch {

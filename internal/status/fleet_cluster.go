@@ -22,7 +22,7 @@ type FleetCluster struct {
 	Freshness string `json:"freshness,omitempty"`
 	// Unanswered says that its agent has yet to answer the hub's last question.
 	Unanswered   bool                  `json:"unanswered,omitempty"`
-	Kubernetes   string                `json:"kubernetes,omitempty"`
+	KubeVersion  string                `json:"kubeVersion,omitempty"`
 	Distribution string                `json:"distribution,omitempty"`
 	Conditions   []metav1.Condition    `json:"conditions,omitempty"`
 	PassedOver   []v1alpha1.PassedOver `json:"passedOver,omitempty"`
@@ -47,7 +47,7 @@ type Assessment struct {
 	Obstacle        string                    `json:"obstacle,omitempty"`
 	NeedsPerson     string                    `json:"needsPerson,omitempty"`
 	Fixes           []v1alpha1.FixKind        `json:"fixes,omitempty"`
-	Estimate        conduct.Duration          `json:"estimate,omitempty"`
+	ETA             conduct.Duration          `json:"eta,omitempty"`
 	Moves           []v1alpha1.MoveSummary    `json:"moves,omitempty"`
 	Findings        []v1alpha1.FindingSummary `json:"findings,omitempty"`
 	OmittedFindings int32                     `json:"omittedFindings,omitempty"`
@@ -77,7 +77,7 @@ func OfCluster(h *Hub, word string) (FleetCluster, error) {
 		c.Since = reported.Since.UTC()
 	}
 	if facts := reported.Facts; facts != nil {
-		c.Kubernetes, c.Distribution = facts.Kubernetes, facts.Distribution
+		c.KubeVersion, c.Distribution = facts.KubeVersion, facts.Distribution
 	}
 	if a := reported.Assessment; a != nil && a.Version == c.Available {
 		c.Assessment = &Assessment{

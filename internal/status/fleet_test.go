@@ -29,7 +29,7 @@ func hubOf(clusters int) (facts HubFacts) {
 		c := &v1alpha1.FleetCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "clusters", Name: fmt.Sprint("c", i)}}
 		c.Spec = v1alpha1.FleetClusterSpec{Wave: []string{"early", "late"}[min(i, 1)], Mode: v1alpha1.Push}
 		c.Status = v1alpha1.FleetClusterStatus{
-			Version: "1.0.0", Facts: &v1alpha1.ClusterFacts{Kubernetes: "v1.34.0"}, Verdict: "clear",
+			Version: "1.0.0", Facts: &v1alpha1.ClusterFacts{KubeVersion: "v1.34.0"}, Verdict: "clear",
 			Assessment: &v1alpha1.Assessment{Version: "1.1.0", Digest: "d", Findings: []v1alpha1.FindingSummary{
 				{Component: "kiln", Hazard: "restart", Severity: "note", Object: "Deployment kiln", Message: fmt.Sprint(i, " pods restart.")},
 			}},

@@ -19,7 +19,7 @@ type Plan struct {
 	State     v1alpha1.State `json:"status"`
 	// Unattended says that a step is under way, and that the process that ran it is gone.
 	Unattended bool             `json:"unattended,omitempty"`
-	Completed  int              `json:"completed"`
+	StepsDone  int              `json:"stepsDone"`
 	StartedAt  time.Time        `json:"startedAt,omitzero"`
 	Elapsed    conduct.Duration `json:"elapsed,omitempty"`
 	// Left sums the estimates of what is still to run. Waiting is not in it, nor the rest of a step that is overdue.
@@ -33,11 +33,11 @@ type Plan struct {
 
 // A Step is where one step stands.
 type Step struct {
-	ID       string           `json:"id"`
-	Name     string           `json:"name"`
-	State    v1alpha1.State   `json:"status"`
-	Phase    v1alpha1.Phase   `json:"phase,omitempty"`
-	Estimate conduct.Duration `json:"estimate"`
+	ID    string           `json:"id"`
+	Name  string           `json:"name"`
+	State v1alpha1.State   `json:"status"`
+	Phase v1alpha1.Phase   `json:"phase,omitempty"`
+	ETA   conduct.Duration `json:"eta"`
 	// Took is its time so far, and absent before it starts.
 	Took    *conduct.Duration `json:"took,omitempty"`
 	Gate    v1alpha1.Gate     `json:"gate,omitempty"`
@@ -86,12 +86,12 @@ func OfPlan(plan *v1alpha1.UpdatePlan, now time.Time, vacant bool) Plan {
 		step.NoReturn = i == noReturn
 		switch {
 		case step.State == v1alpha1.Completed:
-			p.Completed++
+			p.StepsDone++
 		case p.State.Ended():
 		case step.Took != nil:
-			p.Left += max(step.Estimate-*step.Took, 0)
+			p.Left += max(step.ETA-*step.Took, 0)
 		default:
-			p.Left += step.Estimate
+			p.Left += step.ETA
 		}
 		p.Steps = append(p.Steps, step)
 	}
@@ -112,7 +112,7 @@ func OfPlan(plan *v1alpha1.UpdatePlan, now time.Time, vacant bool) Plan {
 func stepOf(planned v1alpha1.Step, state v1alpha1.StepStatus, now time.Time) Step {
 	step := Step{
 		ID: planned.ID, Name: planned.Name, State: state.Status, Gate: state.Gate, Message: state.Message,
-		Estimate: conduct.Duration(planned.Duration.ETA.Duration), Manual: planned.Action.Manual != nil,
+		ETA: conduct.Duration(planned.Duration.ETA.Duration), Manual: planned.Action.Manual != nil,
 	}
 	if !state.Status.Ended() {
 		step.Phase = state.Phase

@@ -30,7 +30,7 @@ type courseStep struct {
 func courseOf(steps []status.Step) *course {
 	var longest conduct.Duration
 	for _, step := range steps {
-		if longest = max(longest, step.Estimate); step.Took != nil {
+		if longest = max(longest, step.ETA); step.Took != nil {
 			longest = max(longest, *step.Took)
 		}
 	}
@@ -40,10 +40,10 @@ func courseOf(steps []status.Step) *course {
 		if step.Manual && i == current && step.State == v1alpha1.Scheduled {
 			s.Look.Class = person.Class
 		}
-		s.EstimateBar = []span{{waiting.Class, 0, percent(step.Estimate, longest)}}
+		s.EstimateBar = []span{{waiting.Class, 0, percent(step.ETA, longest)}}
 		if step.Took != nil {
 			s.TookBar = []span{{s.Look.Class, 0, percent(*step.Took, longest)}}
-			s.Overran = !step.Manual && step.Estimate > 0 && *step.Took > 2*step.Estimate
+			s.Overran = !step.Manual && step.ETA > 0 && *step.Took > 2*step.ETA
 		}
 		c.Steps = append(c.Steps, s)
 	}

@@ -26,7 +26,7 @@ func planAddress(plan *v1alpha1.UpdatePlan) string {
 
 func (v *view) planRow(plan *v1alpha1.UpdatePlan) planRow {
 	p := planRow{Plan: status.OfPlan(plan, v.Now, v.Vacant), Link: planAddress(plan), Message: plan.Status.Message}
-	p.Look, p.Bar, p.created = stateLook(p.State), bar(len(p.Steps), share{done.Class, p.Completed}), plan.CreationTimestamp.Time
+	p.Look, p.Bar, p.created = stateLook(p.State), bar(len(p.Steps), share{done.Class, p.StepsDone}), plan.CreationTimestamp.Time
 	if p.Unattended {
 		p.Look = unwell.saying("Unattended")
 	}

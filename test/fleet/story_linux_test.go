@@ -57,7 +57,7 @@ func (r *rig) clustersJoin() {
 	r.run("stile fleet join push --wave canary", "mode Push")
 	r.run(fmt.Sprintf("stile fleet join git --wave early --mode gitops --server https://%s --git-url %s --git-folder clusters/git "+
 		"--git-login git-login.yaml", r.toGit.Address, r.repository.URL), "mode GitOps")
-	r.run(fmt.Sprintf("stile fleet join pull --mode pull --hub-server https://%s --trust %s --set leaseDuration=%s",
+	r.run(fmt.Sprintf("stile fleet join pull --mode pull --hub-server https://%s --trusted-repository %s --set leaseDuration=%s",
 		r.toHub.Address, r.charts, *lease), "mode Pull")
 	r.agent.Start(r.T, r.boxes[pull], 1)
 	for _, name := range members {

@@ -54,7 +54,7 @@ func TestTerraformBundleIsFormatted(t *testing.T) {
 func TestArgoCDChartRendersTheSameApplications(t *testing.T) {
 	t.Parallel()
 	s := awkward(t)
-	git := []string{"--repo", "https://git.example.org/$(a).git", "--repo-branch", "1.10", "--repo-path", "a b/'c'"}
+	git := []string{"--git-url", "https://git.example.org/$(a).git", "--git-branch", "1.10", "--git-folder", "a b/'c'"}
 	s.bundle(append(git, "--deployer", "argocd", "--set", "kiln:note="+hostile)...)
 	wanted := map[string]any{}
 	for _, object := range s.parse(s.run("for file in 'the bundle'/applications/*; do echo ---; cat \"$file\"; done")) {

@@ -25,7 +25,7 @@ func (r *rig) reportAs(name string, edit func(*v1alpha1.FleetClusterStatus)) {
 		cluster := r.fleetCluster(name)
 		status := &cluster.Status
 		status.ObservedGeneration, status.Version, status.Verdict = cluster.Generation, "1.0.0", "clear"
-		status.Facts = &v1alpha1.ClusterFacts{Kubernetes: "v1.34.0"}
+		status.Facts = &v1alpha1.ClusterFacts{KubeVersion: "v1.34.0"}
 		status.Assessment = &v1alpha1.Assessment{Version: "2.0.0", Digest: "d"}
 		for _, kind := range []string{
 			v1alpha1.Connected, v1alpha1.Authenticated, v1alpha1.ControllersHealthy, v1alpha1.CRDsRegistered,

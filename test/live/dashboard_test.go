@@ -105,7 +105,7 @@ spec: {version: 2.0.0, components: [{name: app, namespace: apps, repository: "oc
 	for _, name := range names {
 		v.report(name, func(status *v1alpha1.FleetClusterStatus) {
 			status.ObservedGeneration, status.Version, status.Verdict = 1, "1.0.0", "clear"
-			status.Facts = &v1alpha1.ClusterFacts{Kubernetes: "1.34.0"}
+			status.Facts = &v1alpha1.ClusterFacts{KubeVersion: "1.34.0"}
 			status.Assessment = &v1alpha1.Assessment{
 				Version: "2.0.0", Digest: "first", Steps: []v1alpha1.StepSummary{{ID: "up", Name: "Upgrade app"}},
 			}

@@ -122,7 +122,7 @@ func (p *pair) joinsByPush() {
 	p.says("stile fleet join member --dry-run", "kind: FleetCluster", "kubeconfig: (left out)", "every right in the cluster")
 	p.fails(1, "stile fleet join member --cluster-role none", "no ClusterRole none")
 	p.fails(1, "stile fleet join member --server http://member.example", "plain http", "--server")
-	p.fails(1, "stile fleet join member --trust oci://registry.example", "for --mode pull")
+	p.fails(1, "stile fleet join member --trusted-repository oci://registry.example", "for --mode pull")
 	p.fails(1, "stile fleet join hub", "--mode local")
 	p.fails(1, "stile fleet join hub --kube-context member", "no hub")
 	if made := p.run("kubectl get namespaces; kubectl --context member get namespaces"); strings.Count(made, "stile-") != 1 {
@@ -284,10 +284,10 @@ func (p *pair) joinsByPull() {
 		values = helm + "get values stile -o json"
 	)
 	p.run(leave)
-	p.fails(1, pull, "needs --trust")
-	p.fails(1, pull+"--trust registry.example", "trustedRepositories")
-	p.says(pull+"--trust oci://registry.example/a --dry-run", "# cluster: member", "name: stile-hub")
-	p.says(pull+"--trust oci://registry.example/a --set replicas=1", "mode Pull", "must first start before")
+	p.fails(1, pull, "needs --trusted-repository")
+	p.fails(1, pull+"--trusted-repository registry.example", "trustedRepositories")
+	p.says(pull+"--trusted-repository oci://registry.example/a --dry-run", "# cluster: member", "name: stile-hub")
+	p.says(pull+"--trusted-repository oci://registry.example/a --set replicas=1", "mode Pull", "must first start before")
 	p.says("kubectl --context member -n stile-system get deployment stile -o jsonpath='{.spec}'",
 		`"replicas":1`, "registry.example/stile:v7", "--agent-cluster=member", "--account=stile-system/upgrader", "oci://registry.example/a")
 	p.saveLogin("--context member -n stile-system get secret stile-hub")
@@ -297,7 +297,7 @@ func (p *pair) joinsByPull() {
 		"update fleetclusters/member":                            false, "get fleetclusters/other": false, "get fleetclusters/member -n SITE": false, "get secrets": false,
 	})
 	p.says("stile fleet join member >/dev/null; "+helm+"status stile", "REVISION: 1")
-	p.says("stile fleet join member --trust oci://registry.example/b >/dev/null; "+values, `["oci://registry.example/b"]`, `"replicas":1`)
+	p.says("stile fleet join member --trusted-repository oci://registry.example/b >/dev/null; "+values, `["oci://registry.example/b"]`, `"replicas":1`)
 	p.says(helm+"upgrade stile ./stile --reuse-values --set replicas=2", "REVISION: 3")
 	p.fails(1, "stile fleet join member --mode push", "have it leave")
 }

@@ -46,7 +46,7 @@ spec:
             - --account={{ .namespace }}/{{ .name }}
             {{- end }}
             {{- if .Values.volume.claim }}
-            - --data-dir=/var/lib/stile
+            - --state-dir=/var/lib/stile
             {{- end }}
             {{- if .Values.charts.caConfigMap }}
             - --ca-file=/etc/stile/ca.crt

@@ -41,7 +41,7 @@ func midRollout(b *testing.B) *World {
 			cluster.Spec.PinnedVersion = "1.0.0"
 		}
 		facts := cluster.Status.Facts
-		facts.Kubernetes, facts.CRDs = fmt.Sprintf("1.%d.%d", 31+i%4, i%7), []v1alpha1.CRDFact{{ServedCRD: served, Served: i%101 != 0}}
+		facts.KubeVersion, facts.CRDs = fmt.Sprintf("1.%d.%d", 31+i%4, i%7), []v1alpha1.CRDFact{{ServedCRD: served, Served: i%101 != 0}}
 		for c := range 50 {
 			facts.Components = append(facts.Components, v1alpha1.InstalledComponent{
 				Name: fmt.Sprint("component-", c), Namespace: "platform", Version: fmt.Sprintf("2.%d.0", 1+(i+c)%3),

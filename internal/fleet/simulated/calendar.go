@@ -10,7 +10,7 @@ import (
 type Calendar struct {
 	Fleet   string    `json:"fleet"`
 	Version string    `json:"version"`
-	From    time.Time `json:"from"`
+	Starts  time.Time `json:"starts"`
 	// Ends is when the last wave has burnt in. It is zero where the rollout never ends, and Stops then says why.
 	Ends  time.Time `json:"ends,omitzero"`
 	Stops string    `json:"stops,omitempty"`
@@ -49,5 +49,5 @@ type PassedOver struct {
 	// Cluster is NAMESPACE/NAME.
 	Cluster string                `json:"cluster"`
 	State   v1alpha1.ClusterState `json:"state"`
-	Reason  string                `json:"reason"`
+	Message string                `json:"message"`
 }

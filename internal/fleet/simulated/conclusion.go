@@ -19,7 +19,7 @@ func (f *forecast) sortOut() {
 			wave.Taken = append(wave.Taken, f.turns[i])
 		default:
 			wave.PassedOver = append(wave.PassedOver,
-				PassedOver{Cluster: f.turns[i].Cluster, State: standing.State, Reason: f.whyNot(f.Clusters[i], standing)})
+				PassedOver{Cluster: f.turns[i].Cluster, State: standing.State, Message: f.whyNot(f.Clusters[i], standing)})
 		}
 	}
 	for i := range f.calendar.Waves {

@@ -34,7 +34,7 @@ func (w *World) join(name, wave string) *v1alpha1.FleetCluster {
 	cluster := &v1alpha1.FleetCluster{
 		ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: name, Generation: 1},
 		Spec:       v1alpha1.FleetClusterSpec{Wave: wave, Mode: v1alpha1.Push, Channel: v1alpha1.Stable},
-		Status:     v1alpha1.FleetClusterStatus{Version: "1.0.0", Facts: &v1alpha1.ClusterFacts{Kubernetes: "1.34.0"}},
+		Status:     v1alpha1.FleetClusterStatus{Version: "1.0.0", Facts: &v1alpha1.ClusterFacts{KubeVersion: "1.34.0"}},
 	}
 	w.Clusters = append(w.Clusters, cluster)
 	return cluster

@@ -43,7 +43,7 @@ func Forecast(ctx context.Context, state fleet.State, fleetName, version string,
 	case release.Spec.Withdrawn:
 		return Calendar{}, fmt.Errorf("the release %s is withdrawn", release.Spec.Version)
 	}
-	f.calendar = Calendar{Fleet: fleetName, Version: string(release.Spec.Version), From: w.Now}
+	f.calendar = Calendar{Fleet: fleetName, Version: string(release.Spec.Version), Starts: w.Now}
 	for _, wave := range f.fleet.Spec.Waves {
 		f.calendar.Waves = append(f.calendar.Waves, Wave{Name: wave.Name, Phase: v1alpha1.WaveWaiting})
 	}
@@ -112,7 +112,7 @@ func (f *forecast) note() {
 		if f.moved = latest(f.moved, timeOf(cluster.Status.Since)); cluster.Status.Version != f.calendar.Version {
 			continue
 		}
-		f.turns[i].Finishes = cmp.Or(timeOf(cluster.Status.Since), f.calendar.From)
+		f.turns[i].Finishes = cmp.Or(timeOf(cluster.Status.Since), f.calendar.Starts)
 		if attempt := cluster.Status.Attempt; attempt != nil && attempt.Version == f.calendar.Version {
 			f.turns[i].Starts = attempt.StartedAt.Time
 		}

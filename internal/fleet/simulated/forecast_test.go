@@ -23,7 +23,7 @@ func threeWaves(t *testing.T) *World {
 	w.join("a", "canary").Spec.Mode = v1alpha1.Pull
 	w.join("b", "canary")
 	w.join("c", "early")
-	w.join("old", "early").Status.Facts.Kubernetes = "1.30.0"
+	w.join("old", "early").Status.Facts.KubeVersion = "1.30.0"
 	w.join("d", "rest")
 	w.join("pinned", "rest").Spec.PinnedVersion = "1.0.0"
 	w.join("sick", "rest")
@@ -48,7 +48,7 @@ func outline(c Calendar) string {
 			fmt.Fprintf(&text, "  %s %s to %s, already %v\n", taken.Cluster, clock(taken.Starts), clock(taken.Finishes), taken.Already)
 		}
 		for _, passed := range wave.PassedOver {
-			fmt.Fprintf(&text, "  %s %s: %s\n", passed.Cluster, passed.State, passed.Reason)
+			fmt.Fprintf(&text, "  %s %s: %s\n", passed.Cluster, passed.State, passed.Message)
 		}
 	}
 	fmt.Fprintf(&text, "ends %s. %s\n%s\n", clock(c.Ends), c.Stops, strings.Join(c.Assumptions, "\n"))

@@ -172,7 +172,7 @@ func (l *ledger) mayHave(c *v1alpha1.FleetCluster, version string) bool {
 	}
 	needs, facts := release.Compatibility, c.Status.Facts
 	return slices.Index(allChannels, release.Channel) <= reach &&
-		(needs.Kubernetes == "" || facts.Kubernetes != "1.32.4") && (needs.Distributions == nil || facts.Distribution == "eks") &&
+		(needs.Kubernetes == "" || facts.KubeVersion != "1.32.4") && (needs.Distributions == nil || facts.Distribution == "eks") &&
 		(needs.Companions == nil || facts.Components[0].Version != "1.9.0") && (needs.CRDs == nil || facts.CRDs[0].Served)
 }
 

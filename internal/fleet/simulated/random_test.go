@@ -93,7 +93,7 @@ func (t *trial) addCluster() {
 	cluster.Spec.Channel = pick(d, v1alpha1.Stable, v1alpha1.Stable, v1alpha1.Candidate, v1alpha1.Edge)
 	cluster.Status.Version = pick(d, "1.0.0", "1.0.0", "1.0.0", "1.0.0", "1.1.0", "")
 	cluster.Status.Facts = &v1alpha1.ClusterFacts{
-		Kubernetes: pick(d, "1.32.4", "1.34.1", "1.34.1"), Distribution: pick(d, "eks", "eks", "k3s"),
+		KubeVersion: pick(d, "1.32.4", "1.34.1", "1.34.1"), Distribution: pick(d, "eks", "eks", "k3s"),
 		Components: []v1alpha1.InstalledComponent{{Name: "kiln", Version: pick(d, "1.9.0", "2.0.0", "2.0.0")}},
 		CRDs:       []v1alpha1.CRDFact{{ServedCRD: kilns, Served: !d.oneIn(4)}},
 	}

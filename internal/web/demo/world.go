@@ -81,14 +81,14 @@ func newCluster(name, wave string, t traits, now time.Time) *v1alpha1.FleetClust
 		Spec:       v1alpha1.FleetClusterSpec{Wave: wave, Channel: v1alpha1.Stable, Mode: v1alpha1.Push},
 		Status: v1alpha1.FleetClusterStatus{
 			Version: firstRelease.String(), Channel: v1alpha1.Stable, Since: new(metav1.NewTime(now.AddDate(0, 0, -23))),
-			Facts: &v1alpha1.ClusterFacts{Kubernetes: "1.34.3"},
+			Facts: &v1alpha1.ClusterFacts{KubeVersion: "1.34.3"},
 		},
 	}
 	if t.pinned {
 		c.Spec.PinnedVersion = v1alpha1.PlatformVersion(firstRelease.String())
 	}
 	if t.old {
-		c.Status.Facts.Kubernetes = "1.31.9"
+		c.Status.Facts.KubeVersion = "1.31.9"
 	}
 	return c
 }

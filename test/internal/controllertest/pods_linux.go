@@ -88,7 +88,7 @@ func (p *Pods) Start(t testing.TB, box *sandbox.Sandbox, count int) {
 func (p *Pods) run(ctx context.Context, arguments []string, kubeconfig string, log *os.File) {
 	one := &Replica{Metrics: freeAddress(), Health: freeAddress(), Webhook: freeAddress()}
 	command := exec.CommandContext(ctx, p.Program, append(slices.Clip(arguments),
-		"--data-dir", filepath.Join(p.Dir, "volume"),
+		"--state-dir", filepath.Join(p.Dir, "volume"),
 		"--metrics-address", one.Metrics, "--health-address", one.Health, "--webhook-address", one.Webhook)...)
 	command.Env = append([]string{"KUBECONFIG=" + kubeconfig, "HOME=/dev/null", "TMPDIR=/dev/null"}, p.Env...)
 	command.Stdout, command.Stderr = log, log

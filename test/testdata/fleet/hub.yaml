@@ -45,7 +45,7 @@ metadata: {name: canary-1, namespace: canary-1}
 spec: {wave: canary, mode: Push, kubeconfig: {secretName: kubeconfig}}
 status:
   version: 1.5.0
-  facts: {kubernetes: v1.34.2}
+  facts: {kubeVersion: v1.34.2}
   conditions:
     - {type: Connected, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
     - {type: Authenticated, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
@@ -67,7 +67,7 @@ metadata: {name: staging-1, namespace: staging-1}
 spec: {wave: staging, mode: Pull}
 status:
   version: 1.4.0
-  facts: {kubernetes: v1.34.2}
+  facts: {kubeVersion: v1.34.2}
   conditions:
     - {type: Connected, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
     - {type: Authenticated, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
@@ -89,7 +89,7 @@ metadata: {name: staging-2, namespace: staging-2}
 spec: {wave: staging, mode: Push, kubeconfig: {secretName: kubeconfig}}
 status:
   version: 1.4.0
-  facts: {kubernetes: v1.34.2}
+  facts: {kubeVersion: v1.34.2}
   conditions:
     - {type: Connected, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
     - {type: Authenticated, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
@@ -122,7 +122,7 @@ metadata: {name: prod-1, namespace: prod-1}
 spec: {wave: prod, mode: Push, kubeconfig: {secretName: kubeconfig}}
 status:
   version: 1.4.0
-  facts: {kubernetes: v1.34.2}
+  facts: {kubeVersion: v1.34.2}
   conditions:
     - {type: Connected, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
     - {type: Authenticated, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
@@ -142,7 +142,7 @@ metadata: {name: prod-2, namespace: prod-2}
 spec: {wave: prod, mode: Push, kubeconfig: {secretName: kubeconfig}, pinnedVersion: 1.4.0}
 status:
   version: 1.4.0
-  facts: {kubernetes: v1.34.2}
+  facts: {kubeVersion: v1.34.2}
   conditions:
     - {type: Connected, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
     - {type: Authenticated, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
@@ -155,7 +155,7 @@ metadata: {name: prod-3, namespace: prod-3}
 spec: {wave: prod, mode: Push, kubeconfig: {secretName: kubeconfig}}
 status:
   version: 1.4.0
-  facts: {kubernetes: v1.32.9}
+  facts: {kubeVersion: v1.32.9}
   conditions:
     - {type: Connected, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
     - {type: Authenticated, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
@@ -168,7 +168,7 @@ metadata: {name: prod-4, namespace: prod-4}
 spec: {wave: prod, mode: Push, kubeconfig: {secretName: kubeconfig}}
 status:
   version: 1.4.0
-  facts: {kubernetes: v1.34.2}
+  facts: {kubeVersion: v1.34.2}
   conditions:
     - {type: Connected, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}
     - {type: Authenticated, status: "True", reason: Seen, message: "", lastTransitionTime: "2026-02-20T09:00:00Z"}

@@ -102,7 +102,7 @@ status:
     - {type: CRDsRegistered, status: "True", reason: Established, message: "", lastTransitionTime: "2026-11-01T00:00:00Z"}
   facts:
     id: 0b6f5c1e-0000-4000-8000-000000000001
-    kubernetes: v1.34.3
+    kubeVersion: v1.34.3
     distribution: eks
     incomplete: true
     components: [{name: forge, namespace: forges, chart: forge-operator, version: 1.1.0}]
@@ -167,7 +167,7 @@ status:
     - {type: Authenticated, status: "True", reason: Accepted, message: "", lastTransitionTime: "2026-11-01T00:00:00Z"}
     - {type: ControllersHealthy, status: "True", reason: Available, message: "", lastTransitionTime: "2026-11-01T00:00:00Z"}
     - {type: CRDsRegistered, status: "True", reason: Established, message: "", lastTransitionTime: "2026-11-01T00:00:00Z"}
-  facts: {kubernetes: v1.34.3, crds: [{name: anvils.example.org, version: v1, served: true}]}
+  facts: {kubeVersion: v1.34.3, crds: [{name: anvils.example.org, version: v1, served: true}]}
   verdict: manual
   assessment:
     version: 1.1.0

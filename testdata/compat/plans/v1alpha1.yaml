@@ -49,7 +49,7 @@ spec:
       impact: {users: none, workloads: none}
       reversible: false
       expect:
-        kubernetes: "1.34"
+        kubeVersion: "1.34"
         release: {version: 1.9.4, revision: 7}
         unused: [lids.example.org]
       checks:

@@ -1,6 +1,6 @@
 apiVersion: stile.dev/v1alpha1
 kind: RehearsalReport
-date: "2026-12-25T08:30:15Z"
+time: "2026-12-25T08:30:15Z"
 kubeVersion: v1.34.3
 verdict: manual
 agrees: true
