@@ -16,6 +16,7 @@ import (
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/reach"
+	"stile.dev/stile/internal/secret"
 )
 
 // A Selection says what to save. What does not exist is left out.
@@ -39,7 +40,7 @@ var ErrNoFolder = errors.New("there is no folder for backups: pass --backup-dir"
 
 // Waiting is the outcome of a step that goes no further, since Take or TakeLatest has failed.
 func Waiting(err error) act.Outcome {
-	return act.Waiting("waiting for a backup: %s", kube.Censor{}.Clean(err.Error()))
+	return act.Waiting("waiting for a backup: %s", secret.Censor{}.Clean(err.Error()))
 }
 
 // Take saves the selected objects as they are before a job changes them. If this machine has the job's backup of that

@@ -18,8 +18,8 @@ import (
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/reach"
+	"stile.dev/stile/internal/secret"
 )
 
 const writesAtOnce = 8
@@ -147,7 +147,7 @@ func (r *restoration) note(object saved, err error) error {
 		return err
 	}
 	body, _ := object.decode() // without it there is only less to hide
-	words := kube.NewCensor(nil, component.Object{Ref: object.Ref, Body: body}).Clean(err.Error())
+	words := secret.NewCensor(nil, component.Object{Ref: object.Ref, Body: body}).Clean(err.Error())
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.refused++; r.refused == 1 {

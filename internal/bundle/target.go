@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/secret"
 )
 
 // A Target is the deployer that a bundle is for, with its settings.
@@ -104,12 +105,7 @@ func (g Git) pathOf(folder string) string { return path.Join(g.Path, folder) }
 func withScheme(address string) string { return scpAddress.ReplaceAllString(address, "ssh://$1/$2") }
 
 // hasLogin reports whether an address holds a password or a token. SSH's user is neither.
-func hasLogin(address string) bool {
-	scheme, rest, _ := strings.Cut(address, "://")
-	host, _, _ := strings.Cut(rest, "/")
-	login, _, found := strings.Cut(host, "@")
-	return found && (scheme != "ssh" || strings.Contains(login, ":"))
-}
+func hasLogin(address string) bool { return secret.WithoutLogin(address) != address }
 
 // qualified names an object after the bundle and one of its parts, within the length of a label's value.
 func (t Target) qualified(part string) string {

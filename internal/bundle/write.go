@@ -141,9 +141,9 @@ func install(parent string, files Files, plan func(staged, aside string) []move)
 
 func stage(dir string, files Files) error {
 	for name, data := range files {
-		mode := fs.FileMode(0o644)
+		mode := fs.FileMode(0o600) // values are in the clear
 		if path.Ext(name) == ".sh" {
-			mode = 0o755
+			mode = 0o700
 		}
 		local, err := filepath.Localize(name)
 		if err != nil || strings.ContainsAny(name, "\\\n\r") {

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"stile.dev/stile/internal/report"
+	"stile.dev/stile/internal/secret"
 )
 
 // An exitCode ends a command that has printed its result, with a status other than 0.
@@ -59,7 +60,7 @@ func Run(ctx context.Context, arguments []string, stdin io.Reader, stdout, stder
 
 func printError(stderr io.Writer, err error) {
 	lead := "stile: "
-	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+	for line := range strings.SplitSeq(strings.TrimSpace(secret.WithoutLogin(err.Error())), "\n") {
 		fmt.Fprintln(stderr, lead+report.Plain(line))
 		lead = "  "
 	}

@@ -44,6 +44,8 @@ type Component struct {
 
 	// Values are the user's, merged as the deployer merges them, without the chart's defaults.
 	Values Values `json:"-"`
+	// SecretValues are those of the Values that the deployer reads from Secrets, whatever their keys are called.
+	SecretValues Values `json:"-"`
 	// ValuesFiles name files inside the chart that replace its values.yaml, merged in order.
 	ValuesFiles []string `json:"-"`
 	// PostRenderers are kustomizations, as YAML, that the deployer applies to the render in order.

@@ -37,8 +37,8 @@ type announcement struct {
 	fleet.Event
 }
 
-// A fleetAuditEntry is one line of the audit log.
-type fleetAuditEntry struct {
+// A FleetAuditEntry is one line of the audit log.
+type FleetAuditEntry struct {
 	Time    time.Time `json:"time"`
 	Fleet   string    `json:"fleet"`
 	Event   string    `json:"event"`
@@ -105,7 +105,7 @@ func (h *herald) tellApprovals(about *v1alpha1.Fleet, told []v1alpha1.Approval) 
 
 func (h *herald) audit(about *v1alpha1.Fleet, event fleet.Event, approval *v1alpha1.Approval) {
 	h.pending = append(h.pending, announcement{about, event})
-	err := json.NewEncoder(h.Audit).Encode(fleetAuditEntry{
+	err := json.NewEncoder(h.Audit).Encode(FleetAuditEntry{
 		Time: time.Now().UTC(), Fleet: about.Name, Event: event.Reason, Message: event.Message, User: event.User,
 		Approval: approval,
 	})

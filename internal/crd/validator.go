@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 	"sync"
@@ -20,6 +21,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
+
+	"stile.dev/stile/internal/component"
 )
 
 // A Validator treats custom resources as the API server does under one schema. It is safe for concurrent use.
@@ -67,6 +70,8 @@ func withoutDescriptions(s Schema) Schema {
 		switch {
 		case key == "description":
 			continue
+		case key == "x-kubernetes-validations":
+			value = withoutMessageExpressions(value)
 		case isMap && key == "properties":
 			fields := make(Schema, len(inner))
 			for name, field := range inner {
@@ -80,6 +85,16 @@ func withoutDescriptions(s Schema) Schema {
 		lean[key] = value
 	}
 	return lean
+}
+
+// withoutMessageExpressions leaves each rule its fixed message. A computed one may quote the object's values.
+func withoutMessageExpressions(rules any) (fixed []any) {
+	for _, rule := range component.At[[]any](rules) {
+		fields := maps.Clone(component.At[map[string]any](rule))
+		delete(fields, "messageExpression")
+		fixed = append(fixed, fields)
+	}
+	return fixed
 }
 
 // Prune edits the object as the server does on reading or writing it: unknown fields and stray nulls go, and

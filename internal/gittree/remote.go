@@ -1,12 +1,17 @@
 package gittree
 
 import (
+	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/url"
 	"os/exec"
 	"regexp"
 	"strings"
+
+	"stile.dev/stile/internal/secret"
 )
 
 // The ways in which a remote says no.
@@ -49,7 +54,7 @@ func (r *Remote) Fetch(ctx context.Context, branch string) (string, error) {
 	ref := "refs/heads/" + branch
 	listing, err := r.root.run(ctx, "ls-remote", "--", r.name, ref)
 	if err != nil {
-		return "", withoutLogin(err.Error())
+		return "", r.root.withoutLogin(ctx, err.Error())
 	}
 	for line := range strings.SplitSeq(string(listing), "\n") {
 		commit, found := strings.CutSuffix(line, "\t"+ref)
@@ -58,7 +63,7 @@ func (r *Remote) Fetch(ctx context.Context, branch string) (string, error) {
 		}
 		if _, err := r.root.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
 			"--no-recurse-submodules", "--refmap=", "--", r.name, ref); err != nil {
-			return "", withoutLogin(err.Error())
+			return "", r.root.withoutLogin(ctx, err.Error())
 		}
 		return commit, nil
 	}
@@ -69,19 +74,39 @@ func (r *Remote) Fetch(ctx context.Context, branch string) (string, error) {
 func (r *Remote) Push(ctx context.Context, commit, branch string) error {
 	output, err := r.root.command(ctx, "push", "--porcelain", "--no-follow-tags", "--no-recurse-submodules",
 		"--", r.name, commit+":refs/heads/"+branch).CombinedOutput()
-	switch said := strings.Join(strings.Fields(string(output)), " "); {
+	switch said := strings.Join(strings.Fields(strings.ReplaceAll(string(output), commit+":", "")), " "); {
 	case err == nil:
 		return nil
 	case strings.Contains(said, "rejected]"):
-		return fmt.Errorf("%w: %w", ErrRefused, withoutLogin(said))
+		return fmt.Errorf("%w: %w", ErrRefused, r.root.withoutLogin(ctx, said))
 	default:
-		return fmt.Errorf("git push: %w: %w", err, withoutLogin(said))
+		return fmt.Errorf("git push: %w: %w", err, r.root.withoutLogin(ctx, said))
 	}
 }
 
-var login = regexp.MustCompile(`://[^/\s]*@`)
+// withoutLogin takes out of git's words what a server may have repeated: the logins in git's settings and, since one
+// from a credential helper is not among those, whatever looks like a token.
+func (c checkout) withoutLogin(ctx context.Context, words string) error {
+	secrets := secret.Tokens(words)
+	settings, _ := c.run(context.WithoutCancel(ctx), "config", "--get-regexp", `^(remote|url|http)\.`) // it fails for none
+	for _, match := range loginInSettings.FindAllStringSubmatch(string(settings), -1) {
+		login, header := match[1], match[2]
+		if plain, err := url.PathUnescape(login); err == nil {
+			secrets = append(secrets, passwordOf(login), passwordOf(plain), base64.StdEncoding.EncodeToString([]byte(plain)))
+		}
+		basic, _ := base64.StdEncoding.DecodeString(header) // a bearer's token is known as written
+		secrets = append(secrets, header, passwordOf(string(basic)))
+	}
+	return errors.New(secret.Of(secrets...).Hide(words))
+}
 
-func withoutLogin(words string) error { return errors.New(login.ReplaceAllString(words, "://")) }
+var loginInSettings = regexp.MustCompile(`(?im)https?://([^/\s]*)@|extraheader [^:\n]+: *(?:basic |bearer |token )?(.+)$`)
+
+// passwordOf takes a login with no password for a token.
+func passwordOf(login string) string {
+	user, password, _ := strings.Cut(login, ":")
+	return cmp.Or(password, user)
+}
 
 // Follow moves the checkout's branch on to a commit, if that differs in nothing but one file, and nothing of the
 // user's is in the way. Otherwise it does nothing.

@@ -11,6 +11,7 @@ import (
 	"stile.dev/stile/internal/catalog"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/recipe"
+	"stile.dev/stile/internal/secret"
 	"stile.dev/stile/internal/yamlfile"
 )
 
@@ -127,7 +128,10 @@ func mainRelease(
 		Name: ref.Name, Namespace: ref.Namespace, Chart: ref.ChartName(), Version: cmp.Or(ref.Version, ref.Tag),
 		DependsOn: installedOf(r, ref.DependencyRefs), Expects: of.Expectations(ref),
 	}
-	c.Repository, c.PrivateURL = withoutLogin(strings.TrimRight(ref.Source, "/"))
+	source := strings.TrimRight(ref.Source, "/")
+	if c.Repository = secret.WithoutLogin(source); c.Repository != source {
+		c.PrivateURL = source
+	}
 	if ref.Version != "" {
 		c.Pin = ref.Where("version").Pin()
 	} else if ref.Tag != "" {
@@ -167,15 +171,6 @@ func installedOf(r *recipe.Recipe, names []string) (releases []string) {
 		}
 	}
 	return releases
-}
-
-func withoutLogin(address string) (public, private string) {
-	scheme, rest, _ := strings.Cut(address, "://")
-	host, _, _ := strings.Cut(rest, "/")
-	if login := strings.LastIndexByte(host, '@'); login >= 0 {
-		return scheme + "://" + rest[login+1:], address
-	}
-	return address, ""
 }
 
 func localOf(r *recipe.Recipe, release string, chart *catalog.Chart) *component.LocalChart {

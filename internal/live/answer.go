@@ -12,7 +12,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/crd"
-	"stile.dev/stile/internal/kube"
+	"stile.dev/stile/internal/secret"
 )
 
 // errNoPatch marks an object for which the deployer would fail before it sends anything.
@@ -141,7 +141,7 @@ func conflictsIn(err error) (conflicts []component.FieldConflict) {
 }
 
 // refusal sorts the server's complaints into the fields that it will not change, and the rest.
-func refusal(err error, object component.Ref, censor kube.Censor) (frozen []string, rejection string) {
+func refusal(err error, object component.Ref, censor secret.Censor) (frozen []string, rejection string) {
 	causes := causesOf(err)
 	if !apierrors.IsInvalid(err) || len(causes) == 0 || strings.Contains(err.Error(), "denied") {
 		return nil, censor.Clean(err.Error())
@@ -152,7 +152,7 @@ func refusal(err error, object component.Ref, censor kube.Censor) (frozen []stri
 			cause.Message = echoedValue.ReplaceAllString(cause.Message, "$1")
 		}
 		switch words := censor.Clean(cause.Message); {
-		case immutable.MatchString(kube.Censor{}.Clean(cause.Message)) && cause.Field != "":
+		case immutable.MatchString(secret.Censor{}.Clean(cause.Message)) && cause.Field != "":
 			frozen = append(frozen, cause.Field)
 		case cause.Field == "" || cause.Field == "<nil>":
 			complaints = append(complaints, words)

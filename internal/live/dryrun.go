@@ -15,6 +15,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/kube"
+	"stile.dev/stile/internal/secret"
 )
 
 // A trial is the dry-run of one object.
@@ -72,21 +73,17 @@ func (g *gathering) sends(object component.Object, live *component.Object) bool 
 		!holds(withStringData(live.Body), object.Body)
 }
 
-func (g *gathering) censor() kube.Censor {
+func (g *gathering) censor() secret.Censor {
 	objects := slices.Concat(slices.Collect(maps.Values(g.old)), slices.Collect(maps.Values(g.new)))
 	for _, live := range g.found {
 		if live != nil {
 			objects = append(objects, *live)
 		}
 	}
-	values := component.Values{"to": g.change.To.Values}
-	if g.change.From != nil {
-		values["from"] = g.change.From.Values
-	}
-	return kube.NewCensor(values, objects...)
+	return secret.Of(secret.In(objects...)...).With(g.change.From).With(g.change.To)
 }
 
-func (t trial) run(ctx context.Context, censor func() kube.Censor) {
+func (t trial) run(ctx context.Context, censor func() secret.Censor) {
 	conflicts, err := t.send(ctx)
 	answer := component.DryRun{Conflicts: conflicts}
 	if err != nil || t.newSchemaComesFirst() {

@@ -16,6 +16,7 @@ import (
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/conduct"
 	"stile.dev/stile/internal/kube"
+	"stile.dev/stile/internal/secret"
 )
 
 // A report is a component's own word on how it stands.
@@ -91,6 +92,11 @@ func (r rule) read(object *unstructured.Unstructured) *report {
 		Degraded:     condition(conditions, r.degraded, absent),
 		Config:       strconv.FormatInt(object.GetGeneration(), 10),
 		UpdatesNodes: r.updatesNodes,
+	}
+	// An operator may repeat what its object was given.
+	censor := secret.NewCensor(object.Object["spec"])
+	for _, c := range []*conduct.Condition{&state.Available, &state.Progressing, &state.Degraded} {
+		c.Message = censor.Hide(c.Message)
 	}
 	home := key{cmp.Or(r.component.namespace, object.GetNamespace()), cmp.Or(r.component.name, object.GetName())}
 	return &report{key: home, kind: r.kind, line: r.line, state: state}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"stile.dev/stile/internal/conduct"
+	"stile.dev/stile/internal/kube"
 )
 
 const (
@@ -83,7 +84,7 @@ func fromDeployment(d *appsv1.Deployment) *workload {
 	for _, c := range d.Status.Conditions {
 		switch {
 		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue:
-			w.refused = conduct.Cause{Reason: c.Reason, Message: c.Message}
+			w.refused = conduct.Cause{Reason: c.Reason, Message: kube.PodCensor(d, &d.Spec.Template.Spec).Clean(c.Message)}
 		case c.Type == appsv1.DeploymentAvailable && c.Status == corev1.ConditionFalse:
 			w.shortSince = c.LastTransitionTime.Time
 		case c.Type != appsv1.DeploymentProgressing:

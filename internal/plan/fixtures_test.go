@@ -125,8 +125,7 @@ func by(deployer component.Deployer, c *component.Change) *component.Change {
 
 func inputOf(changes ...*component.Change) Input {
 	in := Input{
-		Cluster:     changes[0].Cluster,
-		LooksSecret: func(path []string, _ any) bool { return path[len(path)-1] == "password" },
+		Cluster: changes[0].Cluster,
 	}
 	for _, c := range changes {
 		c.Peers = changes

@@ -33,8 +33,6 @@ type Input struct {
 	Skipped []string
 	// Incomplete says that moves may be missing for want of that.
 	Incomplete bool
-	// LooksSecret tells the values that must stay out of the plan by their path or their text.
-	LooksSecret func(path []string, value any) bool
 }
 
 // A Move is one component's way to the target.

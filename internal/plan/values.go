@@ -2,7 +2,6 @@ package plan
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -13,6 +12,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/secret"
 )
 
 // ValuesSecret names the Secret, beside a plan, that holds its secret values.
@@ -35,12 +35,12 @@ func (l *leg) valueChanges() (changes v1alpha1.Values) {
 	if to.Unread == "" {
 		changes.Unset = gone(nil, has, declared, to.Values)
 	}
-	hidden := secretData(objectsOf(l.Change.New))
+	hidden := secret.In(objectsOf(l.Change.New)...)
 	eachChanged(nil, has, to.Values, func(path []string, value any) {
 		set := v1alpha1.Value{Path: path}
 		switch {
 		case value == nil:
-		case l.planner.LooksSecret(path, value) || endsIn(hidden, value):
+		case secret.Looks(path, value) || endsIn(hidden, value) || component.Get(to.SecretValues, path...) != nil:
 			key := validName(l.journey.id+"."+strings.Join(path, "."), MaxName) + "." +
 				fingerprint(fmt.Sprintf("%d %s %q", l.place, l.journey.id, path))
 			l.planner.secrets[key] = asJSON(value)
@@ -91,21 +91,6 @@ func sameValue(a, b any) bool { return bytes.Equal(asJSON(a), asJSON(b)) }
 func asJSON(value any) []byte {
 	encoded, _ := json.Marshal(value) // values hold JSON types only
 	return encoded
-}
-
-// secretData returns what the Secrets among some objects hold, as written and decoded.
-func secretData(objects []component.Object) (data []string) {
-	for _, object := range objects {
-		if !object.Is("", "Secret") {
-			continue
-		}
-		data = slices.AppendSeq(data, maps.Values(component.TextMap(object.Body["stringData"])))
-		for _, encoded := range component.TextMap(object.Body["data"]) {
-			decoded, _ := base64.StdEncoding.DecodeString(encoded)
-			data = append(data, encoded, string(decoded))
-		}
-	}
-	return data
 }
 
 // endsIn reports whether any part of a value is found in some data. A short one has to be all of an item.

@@ -18,11 +18,9 @@ import (
 	"stile.dev/stile/internal/check"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/inventory/repository"
-	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/plan"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/render"
 	"stile.dev/stile/internal/settings"
 )
 
@@ -128,7 +126,6 @@ func (r *reading) clusterName() string {
 func (r *reading) input(ctx context.Context, report assess.Report) (plan.Input, error) {
 	in := plan.Input{
 		Target: r.request.To.Components, Cluster: r.target.Facts, History: r.History, Incomplete: report.Incomplete,
-		LooksSecret: looksSecret,
 	}
 	for _, skip := range report.Skipped {
 		r.skipped = append(r.skipped, strings.TrimPrefix(skip.File+": "+skip.Cause, ": "))
@@ -170,12 +167,4 @@ func (r *reading) move(ctx context.Context, a assess.Assessment) (move plan.Move
 		move.Obstacle = obstacle(move)
 	}
 	return move, nil
-}
-
-func looksSecret(path []string, value any) bool {
-	nested := value
-	for _, key := range slices.Backward(path[1:]) {
-		nested = component.Values{key: nested}
-	}
-	return render.LooksSecret(path[len(path)-1], value) || kube.NewCensor(component.Values{path[0]: nested}).KnowsAny()
 }

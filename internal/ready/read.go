@@ -12,6 +12,7 @@ import (
 
 	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/once"
 )
 
@@ -60,13 +61,35 @@ func examine[T client.Object](
 	case err != nil && !apierrors.IsNotFound(err):
 		return "", err
 	case err == nil && into.GetDeletionTimestamp() == nil:
-		return look(ctx, into)
+		problem, err := look(ctx, into)
+		return censored(into, problem), err
 	case mayEnd:
 		return "", nil
 	case apierrors.IsNotFound(err):
 		return "does not exist", nil
 	}
 	return "is being deleted", nil
+}
+
+// censored keeps a workload's environment out of its problem, where a policy or a runtime may have repeated it.
+func censored(workload client.Object, problem string) string {
+	var pod *corev1.PodSpec
+	switch w := workload.(type) {
+	case *appsv1.Deployment:
+		pod = &w.Spec.Template.Spec
+	case *appsv1.StatefulSet:
+		pod = &w.Spec.Template.Spec
+	case *appsv1.DaemonSet:
+		pod = &w.Spec.Template.Spec
+	case *batchv1.Job:
+		pod = &w.Spec.Template.Spec
+	case *corev1.Pod:
+		pod = &w.Spec
+	}
+	if pod == nil || problem == "" {
+		return problem
+	}
+	return kube.PodCensor(workload, pod).Hide(problem)
 }
 
 // selected lists what a workload's selector chooses. Other workloads' objects may be among them.
@@ -172,11 +195,11 @@ func WhyUnfinished(ctx context.Context, site *act.Site, ref component.Ref, words
 	key := client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}
 	var job batchv1.Job
 	if ref.Kind == "Job" && site.Client.Get(ctx, key, &job) == nil {
-		return r.explain(ctx, words, &job, job.Spec.Selector)
+		return censored(&job, r.explain(ctx, words, &job, job.Spec.Selector))
 	}
 	var pod corev1.Pod
 	if ref.Kind == "Pod" && site.Client.Get(ctx, key, &pod) == nil {
-		return because(words, worstPod([]corev1.Pod{pod}))
+		return censored(&pod, because(words, worstPod([]corev1.Pod{pod})))
 	}
 	return words
 }

@@ -13,7 +13,7 @@ import (
 
 	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/kube"
+	"stile.dev/stile/internal/secret"
 )
 
 // Options say what is asked of a component.
@@ -65,7 +65,7 @@ func Check(ctx context.Context, site *act.Site, objects []component.Object, opti
 	}
 	problems := slices.Concat(found...)
 	for i, problem := range problems {
-		problems[i] = kube.Censor{}.Clean(problem)
+		problems[i] = secret.Censor{}.Clean(problem)
 	}
 	return problems, nil
 }

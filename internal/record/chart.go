@@ -1,13 +1,13 @@
 package record
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/secret"
 )
 
 // A Chart is one that a record is for. With no repositories, it is any chart of that name.
@@ -52,16 +52,12 @@ func hasAddress(repository string) bool {
 
 // address returns a repository's host and path in one spelling.
 func address(repository string) string {
-	repository = strings.ToLower(withoutLogin(repository))
+	repository = strings.ToLower(secret.WithoutLogin(repository))
 	if _, rest, found := strings.Cut(repository, "://"); found {
 		repository = rest
 	}
 	return strings.TrimRight(strings.TrimSuffix(repository, "/index.yaml"), "/")
 }
-
-var login = regexp.MustCompile(`://[^/]*@`)
-
-func withoutLogin(repository string) string { return login.ReplaceAllString(repository, "://") }
 
 // isFor reports whether the record may speak of the move. Only one that was chosen by name alone may not.
 func (f *File) isFor(q Query) bool {

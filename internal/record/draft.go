@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/secret"
 )
 
 // DraftInput is one analysed upgrade.
@@ -45,7 +46,7 @@ func Draft(in DraftInput) ([]byte, error) {
 	if in.Chart != "" {
 		f.Charts = []Chart{{Name: in.Chart}}
 		if hasAddress(in.Repository) {
-			f.Charts[0].Repositories = []string{withoutLogin(in.Repository)}
+			f.Charts[0].Repositories = []string{secret.WithoutLogin(in.Repository)}
 		}
 	}
 	text := bytes.NewBufferString(draftHeader)

@@ -7,14 +7,14 @@ import (
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/crd"
 	"stile.dev/stile/internal/deploy"
-	"stile.dev/stile/internal/kube"
+	"stile.dev/stile/internal/secret"
 )
 
 // A play is one change on its way through a rehearsal.
 type play struct {
 	Trial
 	change *component.Change
-	censor kube.Censor
+	censor secret.Censor
 	// from and to hold what the sandbox gets of each side. A side that does not exist has no objects.
 	from, to deploy.Release
 	// over says that no further step can be taken.
@@ -46,7 +46,8 @@ func newPlay(change *component.Change) *play {
 		p.from.Objects, p.to.Objects = nil, nil
 		return p
 	}
-	p.censor = kube.NewCensor(change.Component().Values, slices.Concat(objectsOf(change.Old), objectsOf(change.New))...)
+	p.censor = secret.Of(secret.In(slices.Concat(objectsOf(change.Old), objectsOf(change.New))...)...).
+		With(change.From).With(change.To)
 
 	p.Apply = change.Component().Behaviour().Apply
 	if p.Apply == component.AsLastRevision && change.From != nil {

@@ -12,6 +12,7 @@ import (
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/render/valuepath"
 	"stile.dev/stile/internal/render/worker"
+	"stile.dev/stile/internal/secret"
 )
 
 // findDefaults returns the defaults that changed, and whose old value would give other objects in the new chart.
@@ -21,7 +22,8 @@ func (p pair) findDefaults(ctx context.Context, chosen component.Values) (change
 	for _, former := range f.keys {
 		now, _ := former.Path.Get(p.nextResult.values)
 		found := component.ChangedDefault{Key: former.Path.String()}
-		if !LooksSecret(former.Path.Name(), former.Value) && !LooksSecret(former.Path.Name(), now) {
+		// A default is published with its chart, so the keys above it are no reason to keep it from a reviewer.
+		if !secret.Looks([]string{former.Path.Name()}, []any{former.Value, now}) {
 			found.Old, found.New = asJSON(former.Value), asJSON(now)
 		}
 		changed = append(changed, found)

@@ -68,8 +68,9 @@ func TestTemplateRefusals(t *testing.T) {
 		{"", `{{ fail "never works" }}`, "a: 1", ": never works" + place},
 		{
 			"", `{{ with .Values.key }}{{ fail (printf "bad key %q (%s)" . (b64enc .)) }}{{ end }}`, "key: hunter\"22",
-			`key: bad key "***" (***)` + place,
+			`key: bad key "(hidden)" ((hidden))` + place,
 		},
+		{"", `{{ with .Values.key }}{{ fail (print "=== bad " .) }}{{ end }}`, "key: hun!!!ter", "key: bad (hidden)" + place},
 		{
 			"policy: {enabled: false}", `it: {{ .Values.policy.enabled }}`, "a: 1\npolicy: true\nz: 1",
 			"policy: can't evaluate field enabled in type interface {}" + place,

@@ -39,6 +39,7 @@ func TestTheController(t *testing.T) {
 		{"begun by the CLI", (*rig).begunByTheCLI},
 		{"releases", (*rig).releasesArePlanned},
 		{"its own cluster in a wave", (*rig).ownClusterInAWave},
+		{"a planted secret", (*rig).secretIsShownNowhere},
 		{"the guard", (*rig).guardRefuses},
 		{"who may steer a fleet", (*rig).fleetRights},
 		{"what an agent may do", (*rig).agentRights},

@@ -15,9 +15,9 @@ import (
 	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/backup"
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/reach"
+	"stile.dev/stile/internal/secret"
 )
 
 // Run makes one pass of a fix. RewriteManifest is not among them, as it belongs to Helm.
@@ -50,7 +50,7 @@ type pass struct {
 	does    component.Behaviour
 	// saved is this fix's checkpoint, as it was last stored.
 	saved  v1alpha1.FixCheckpoint
-	censor kube.Censor
+	censor secret.Censor
 }
 
 func (p *pass) run(ctx context.Context, fix v1alpha1.Fix) (act.Outcome, error) {
@@ -114,7 +114,7 @@ func (p *pass) backUp(ctx context.Context, take taker, selection backup.Selectio
 func (p *pass) find(ctx context.Context, ref component.Ref) (*reach.Found, error) {
 	live, err := p.cluster.Find(ctx, ref)
 	if live != nil && ref.Is("", "Secret") {
-		p.censor = kube.NewCensor(nil, live.Plain())
+		p.censor = secret.NewCensor(nil, live.Plain())
 	}
 	return live, err
 }

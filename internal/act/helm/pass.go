@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 
@@ -16,8 +15,8 @@ import (
 	"stile.dev/stile/internal/act/helm/draft"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/deploy"
-	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/reach"
+	"stile.dev/stile/internal/secret"
 )
 
 // A pass is one call of an action. Its clients know the cluster's kinds as they are now, and stop with its context.
@@ -101,7 +100,7 @@ func (p *pass) members(r *revision) ([]component.Object, error) {
 }
 
 func (p *pass) clean(words string) string {
-	return kube.NewCensor(component.Values{"": slices.Clone(p.values)}, p.objects...).Clean(words)
+	return secret.NewCensor(p.values, p.objects...).Clean(words)
 }
 
 // servers holds the way to each site that was last used, so that passes share their connections.

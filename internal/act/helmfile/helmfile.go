@@ -11,7 +11,7 @@ import (
 	"stile.dev/stile/internal/act/owner"
 	"stile.dev/stile/internal/act/pin"
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/kube"
+	"stile.dev/stile/internal/secret"
 )
 
 // Deployer runs helmfile only for the user of this machine. Elsewhere it waits for someone to run it.
@@ -93,7 +93,7 @@ func notDeclared(job *act.Job, waiting act.Outcome, err error) act.Outcome {
 }
 
 // censor knows the secrets that stile can read, and those that helmfile has decrypted into the release.
-func censor(declared component.Component, states ...*act.Installed) kube.Censor {
+func censor(declared component.Component, states ...*act.Installed) secret.Censor {
 	values := []any{declared.Values}
 	var objects []component.Object
 	for _, installed := range states {
@@ -101,7 +101,7 @@ func censor(declared component.Component, states ...*act.Installed) kube.Censor 
 			values, objects = append(values, installed.Values), append(objects, installed.Objects...)
 		}
 	}
-	return kube.NewCensor(component.Values{"all": values}, objects...)
+	return secret.NewCensor(values, objects...)
 }
 
 // CanRollBack looks at the stored release, once no helmfile of the step's is at work on it.

@@ -20,8 +20,8 @@ import (
 	"stile.dev/stile/internal/inventory/argocd"
 	"stile.dev/stile/internal/inventory/flux"
 	"stile.dev/stile/internal/inventory/gitops"
-	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/ownapi"
+	"stile.dev/stile/internal/secret"
 )
 
 // SuspendedBy is the annotation that tells stile's suspension from anyone else's. It names the plan.
@@ -136,7 +136,7 @@ func (o *Owner) String() string { return Name(o.Ref) }
 func (o *Owner) Keeper() string { return cmp.Or(Keeper(o.Holder), Keeper(o.Object)) }
 
 // Words returns what a controller says, without the component's secrets.
-func (o *Owner) Words(message string) string { return kube.NewCensor(o.Declared.Values).Clean(message) }
+func (o *Owner) Words(message string) string { return secret.For(o.Declared).Clean(message) }
 
 // Draft returns a copy of an object to edit.
 func Draft(object component.Object) component.Object {
@@ -161,7 +161,7 @@ func Update(ctx context.Context, job *act.Job, edited component.Object) error {
 	_, err = resource.Update(ctx, &unstructured.Unstructured{Object: edited.Body},
 		metav1.UpdateOptions{FieldManager: ownapi.FieldManager, FieldValidation: metav1.FieldValidationStrict})
 	if apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
-		censor := kube.NewCensor(gitops.Map(edited.Body, "spec"))
+		censor := secret.NewCensor(gitops.Map(edited.Body, "spec"))
 		return act.Fail("%s cannot be edited: %s", Name(edited.Ref), censor.Clean(err.Error()))
 	}
 	return err

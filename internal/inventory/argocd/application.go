@@ -11,6 +11,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/internal/secret"
 )
 
 // Group is Argo CD's API group.
@@ -173,7 +174,7 @@ func prunes(application component.Object) bool {
 func (s source) addUnreadFile(c *component.Component, file string) {
 	switch {
 	case strings.Contains(file, "://"):
-		gitops.SkipValues(c, gitops.WithoutPassword(file), "they are not fetched")
+		gitops.SkipValues(c, secret.WithoutLogin(file), "they are not fetched")
 	case !s.isChart() || strings.HasPrefix(file, "$"):
 		gitops.SkipValues(c, file, "the file is in a Git repository that is not at hand")
 	case path.Clean(file) == "values.yaml":

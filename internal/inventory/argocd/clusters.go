@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/internal/secret"
 )
 
 // The names of the cluster that Argo CD runs in.
@@ -61,7 +62,7 @@ func (clusters Clusters) destination(application gitops.Object) string {
 	if name == ownName || strings.HasPrefix(server, ownServer) {
 		return ""
 	}
-	return cmp.Or(name, gitops.WithoutPassword(server))
+	return cmp.Or(name, secret.WithoutLogin(server))
 }
 
 // selected returns the clusters that a selector matches. Where no Secret does, one stands for them all, and is

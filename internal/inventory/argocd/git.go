@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/internal/secret"
 )
 
 // git runs a Git generator on this repository.
@@ -33,7 +34,7 @@ func (s set) git(fields map[string]any) (made []parameters) {
 	}
 	if address := gitops.Text(fields, "repoURL"); len(made) == 0 && !s.IsAt(address) {
 		s.Miss(s.object.At, "the git generator of ApplicationSet %s finds nothing here, and %s is not fetched",
-			s.object.Name, gitops.WithoutPassword(address))
+			s.object.Name, secret.WithoutLogin(address))
 	}
 	return made
 }

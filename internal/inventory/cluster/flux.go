@@ -12,6 +12,7 @@ import (
 	"stile.dev/stile/internal/inventory/flux"
 	"stile.dev/stile/internal/kube"
 	"stile.dev/stile/internal/manifest"
+	"stile.dev/stile/internal/secret"
 )
 
 // helmReleases returns what Flux's HelmReleases declare, and whether all of them were seen.
@@ -80,7 +81,7 @@ func withFluxStatus(c component.Component, object component.Object) component.Co
 	for _, condition := range component.At[[]any](status, "conditions") {
 		if component.Get(condition, "type") == "Stalled" && component.Get(condition, "status") == "True" {
 			c.Release.State = component.Stalled
-			c.Release.Message = kube.NewCensor(c.Values).Clean(component.At[string](condition, "message"))
+			c.Release.Message = secret.For(c).Clean(component.At[string](condition, "message"))
 		}
 	}
 	if component.At[bool](spec, "suspend") {
@@ -118,7 +119,7 @@ func withRelease(c, stored component.Component) component.Component {
 	}
 	release := *stored.Release
 	if c.Release.State != "" {
-		release.State, release.Message = c.Release.State, kube.NewCensor(stored.Values).Clean(c.Release.Message)
+		release.State, release.Message = c.Release.State, secret.For(stored).Clean(c.Release.Message)
 	}
 	c.Release = &release
 	return c

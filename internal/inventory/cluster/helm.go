@@ -9,6 +9,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/kube"
+	"stile.dev/stile/internal/secret"
 )
 
 // A revision is the metadata of one Secret or ConfigMap of Helm's.
@@ -103,7 +104,7 @@ func (r *reader) storedRelease(ctx context.Context, h history) (component.Compon
 	c.Options.Apply = release.applyMode()
 	if status := newest.status(); status != "deployed" && status != "superseded" {
 		c.Release.State, c.Release.StateRevision = component.ReleaseState(status), newest.number()
-		c.Release.Message = kube.NewCensor(release.Config).Clean(release.Info.Description)
+		c.Release.Message = secret.NewCensor(release.Config).Clean(release.Info.Description)
 	}
 	return c, nil
 }

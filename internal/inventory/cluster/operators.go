@@ -7,6 +7,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/kube"
+	"stile.dev/stile/internal/secret"
 )
 
 var csvVersion = regexp.MustCompile(`[.-]v?(\d+\.\d+.*)$`)
@@ -58,7 +59,7 @@ func (r *reader) markK3s(ctx context.Context, components []component.Component) 
 		for i, c := range components {
 			if c.Deployer == component.Helm && c.Name == chart.Name && c.Namespace == namespace {
 				components[i].Deployer, components[i].Owner = component.K3s, chart.Ref
-				components[i].Repository = k3sRepository(spec)
+				components[i].Repository = secret.WithoutLogin(k3sRepository(spec))
 			}
 		}
 	}

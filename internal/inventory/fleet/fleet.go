@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/internal/secret"
 )
 
 // Group is Fleet's API group.
@@ -74,7 +75,7 @@ func Deploy(ctx context.Context, r gitops.Reading, object gitops.Object) (yield 
 	dirs := Folders(r.Repository, object)
 	if len(dirs) == 0 {
 		r.Miss(object.At, "GitRepo %s deploys from %s, which is not fetched", object.Name,
-			gitops.WithoutPassword(gitops.Text(spec, "repo")))
+			secret.WithoutLogin(gitops.Text(spec, "repo")))
 	}
 	for _, dir := range dirs {
 		if r.Name(dir); spec["bundles"] == nil {

@@ -10,12 +10,17 @@ import (
 
 // setValues merges valuesFrom in order, then the inline values. An entry with a targetPath wins over both.
 func setValues(c *component.Component, release component.Object, find Finder) {
-	var targeted []func()
+	var targeted []func(*component.Component)
 	for _, from := range gitops.List(release.Body, "spec", "valuesFrom") {
 		key := reference(from, "", "", release.Namespace)
 		entry := cmp.Or(gitops.Text(from, "valuesKey"), "values.yaml")
 		holder, found := find(key)
 		text, has := gitops.Data(holder)[entry]
+		add := func(c *component.Component) {
+			if err := gitops.AddValuesText(c, describe(key), []byte(text)); err != nil {
+				gitops.SkipValues(c, describe(key), gitops.Cause(err))
+			}
+		}
 		switch target := gitops.Text(from, "targetPath"); {
 		case !found && gitops.True(from, "optional") && key.Kind == "ConfigMap":
 		case !found:
@@ -25,16 +30,18 @@ func setValues(c *component.Component, release component.Object, find Finder) {
 		case !has:
 			gitops.SkipValues(c, describe(key), "it has no key "+entry)
 		case target != "":
-			targeted = append(targeted, func() { setTarget(c, target, text, gitops.True(from, "literal")) })
+			add = func(c *component.Component) { setTarget(c, target, text, gitops.True(from, "literal")) }
+			targeted = append(targeted, add)
 		default:
-			if err := gitops.AddValuesText(c, describe(key), []byte(text)); err != nil {
-				gitops.SkipValues(c, describe(key), gitops.Cause(err))
-			}
+			add(c)
+		}
+		if has && key.Kind == "Secret" {
+			gitops.NoteSecretValues(c, add)
 		}
 	}
 	gitops.AddValues(c, gitops.Map(release.Body, "spec", "values"))
 	for _, set := range targeted {
-		set()
+		set(c)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/secret"
 )
 
 var archiveName = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+\.\d+.*)\.tgz$`)
@@ -37,7 +38,7 @@ func SetChart(c *component.Component, repository, chart, version string) {
 	if strings.HasPrefix(version, "sha256:") {
 		c.Digest = version
 	}
-	c.Repository, c.Chart = WithoutPassword(strings.TrimRight(repository, "/")), chart
+	c.Repository, c.Chart = secret.WithoutLogin(strings.TrimRight(repository, "/")), chart
 	if c.Repository != strings.TrimRight(repository, "/") {
 		c.PrivateURL = repository
 	}
@@ -46,23 +47,11 @@ func SetChart(c *component.Component, repository, chart, version string) {
 
 // SetGitChart fills in a component whose chart or manifests lie in a Git repository that is not at hand.
 func SetGitChart(c *component.Component, repository, dir, revision string) {
-	c.Repository, c.Version = WithoutPassword(repository), revision
+	c.Repository, c.Version = secret.WithoutLogin(repository), revision
 	if c.Chart = path.Base(path.Clean("/" + dir)); c.Chart == "/" {
 		c.Chart = path.Base(GitIdentity(repository))
 	}
 	c.NoChart = "it comes from the Git repository " + c.Repository + ", which is not fetched"
-}
-
-var login = regexp.MustCompile(`(?i)([a-z]+://)([^/]*)@`)
-
-// WithoutPassword returns an address without the login that may be written into it. SSH's user is no secret.
-func WithoutPassword(address string) string {
-	return login.ReplaceAllStringFunc(address, func(start string) string {
-		if match := login.FindStringSubmatch(start); match[1] != "ssh://" || strings.Contains(match[2], ":") {
-			return match[1]
-		}
-		return start
-	})
 }
 
 var gitDecoration = regexp.MustCompile(`^(git::)?([a-z+]+://)?([^/@]+@)?|(\.git)?/*$`)
@@ -75,7 +64,7 @@ func GitIdentity(address string) string {
 // AtVersion writes an address and a version, which may be empty, for a sentence.
 func AtVersion(address, version string) string {
 	if version == "" {
-		return WithoutPassword(address)
+		return secret.WithoutLogin(address)
 	}
-	return WithoutPassword(address) + " at " + version
+	return secret.WithoutLogin(address) + " at " + version
 }

@@ -13,6 +13,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/secret"
 	"stile.dev/stile/internal/yamlfile"
 )
 
@@ -79,7 +80,7 @@ func (r Reading) dependencies(umbrella Release, chart chartFolder) (releases []R
 		}
 		release, field := umbrella, []string{"dependencies", Index(i), "version"}
 		release.Chart, release.Version = Text(dependency, "name"), Written(chart.requirements.Node, field...)
-		release.Repository = WithoutPassword(strings.TrimRight(Text(dependency, "repository"), "/"))
+		release.Repository = secret.WithoutLogin(strings.TrimRight(Text(dependency, "repository"), "/"))
 		release.PinAt(chart.requirements, field...)
 		if !isEnabled(dependency, values) {
 			r.Skip(Place{release.Pin.File, release.Pin.Line}, "the dependency %s is turned off in the release %s",

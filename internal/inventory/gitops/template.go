@@ -16,6 +16,7 @@ import (
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 
+	"stile.dev/stile/internal/secret"
 	"stile.dev/stile/internal/yamlfile"
 )
 
@@ -137,6 +138,6 @@ func (t Template) Render(at Place, text string, data any) (string, error) {
 		line, _ := strconv.Atoi(match[1])
 		at.Line, cause = at.Line+line-1, match[2]
 	}
-	cause, _, _ = strings.Cut(cause, "\n")
+	cause, _, _ = strings.Cut(secret.NewCensor(data).Hide(cause), "\n")
 	return "", &yamlfile.Error{File: at.File, Line: at.Line, Cause: "the template fails: " + cause}
 }

@@ -41,6 +41,13 @@ func AddValuesText(c *component.Component, what string, text []byte) error {
 	return nil
 }
 
+// NoteSecretValues marks as secret the values that a function adds to a component.
+func NoteSecretValues(c *component.Component, add func(*component.Component)) {
+	alone := component.Component{Values: c.SecretValues}
+	add(&alone)
+	c.SecretValues = alone.Values
+}
+
 // SkipValues notes that a component goes without some of its values.
 func SkipValues(c *component.Component, what, why string) {
 	c.Skipped = append(c.Skipped, fmt.Sprintf("the values in %s: %s", what, why))

@@ -12,6 +12,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/internal/secret"
 )
 
 const (
@@ -140,7 +141,7 @@ func (r *run) read(name string, overrides component.Values, repositories map[str
 func (s *state) readNested(entry gitops.Object) (releases []release) {
 	pattern := cmp.Or(gitops.Written(entry.Node), gitops.Text(entry.Body, "path"))
 	if isRemote(pattern) {
-		s.Miss(entry.At, "the helmfile %s is not fetched", gitops.WithoutPassword(pattern))
+		s.Miss(entry.At, "the helmfile %s is not fetched", secret.WithoutLogin(pattern))
 		return nil
 	}
 	names := s.Glob(s.path(pattern))

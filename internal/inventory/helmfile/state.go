@@ -11,6 +11,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/internal/secret"
 	"stile.dev/stile/internal/yamlfile"
 )
 
@@ -102,7 +103,7 @@ func (s *state) parse(at gitops.Place, text string) (gitops.Object, error) {
 func (s *state) addHeader(name string, fields map[string]any) {
 	for _, base := range gitops.Texts(fields, "bases") {
 		if isRemote(base) {
-			s.Miss(gitops.Place{File: name}, "the base %s is not fetched", gitops.WithoutPassword(base))
+			s.Miss(gitops.Place{File: name}, "the base %s is not fetched", secret.WithoutLogin(base))
 		} else {
 			s.load(s.path(base))
 		}
@@ -180,7 +181,7 @@ func (s *state) valuesFiles(entry string, holder any) []string {
 	switch names := s.Glob(s.path(entry)); {
 	case entry == "":
 	case isRemote(entry) || path.Ext(entry) == ".hcl":
-		s.miss(fmt.Sprintf("the values in %s, which are not read", gitops.WithoutPassword(entry)))
+		s.miss(fmt.Sprintf("the values in %s, which are not read", secret.WithoutLogin(entry)))
 	case len(names) > 0 || handler != "" && handler != "Error":
 		return names
 	case strings.Contains(entry, gitops.StandIn):

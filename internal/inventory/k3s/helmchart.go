@@ -77,6 +77,9 @@ func addValues(r gitops.Reading, c *component.Component, holder gitops.Object, f
 				gitops.SkipValues(c, "Secret "+name, "its key "+key+" was not found")
 			default:
 				add("Secret "+name, text)
+				gitops.NoteSecretValues(c, func(c *component.Component) {
+					_ = gitops.AddValuesText(c, name, []byte(text)) // a fault has just been told
+				})
 			}
 		}
 	}

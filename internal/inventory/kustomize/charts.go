@@ -12,6 +12,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/internal/secret"
 	"stile.dev/stile/internal/yamlfile"
 )
 
@@ -76,7 +77,7 @@ func (s *stage) addChart(f *folder, holder gitops.Object, at []string, home stri
 func (s *stage) addChartValues(f *folder, release *gitops.Release, chart map[string]any) {
 	addFile := func(name string) {
 		if strings.Contains(name, "://") {
-			gitops.SkipValues(&release.Component, gitops.WithoutPassword(name), "they are not fetched")
+			gitops.SkipValues(&release.Component, secret.WithoutLogin(name), "they are not fetched")
 		} else if name != "" {
 			s.AddValuesFile(release, path.Join(f.dir, name))
 		}
@@ -128,7 +129,7 @@ func (s *stage) addRemote(f *folder, written gitops.Object, entry string, at git
 	parameters, _ := url.ParseQuery(strings.ReplaceAll(query, "+", "%2B")) // what can be parsed will do
 	ref := cmp.Or(parameters.Get("ref"), parameters.Get("version"))
 	if ref == "" {
-		s.Miss(at, "%s is not fetched", gitops.WithoutPassword(address))
+		s.Miss(at, "%s is not fetched", secret.WithoutLogin(address))
 		return
 	}
 	repository, dir := splitRemote(address)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/internal/secret"
 )
 
 // addTransformers stages all that edits objects.
@@ -55,7 +56,7 @@ func (s *stage) reachable(f *folder, entry string) (string, bool) {
 	case err != nil && isRemote(entry):
 		s.partial = true
 		address, _, _ := strings.Cut(entry, "?") // a query may hold a token
-		s.Miss(f.at, "%s is not fetched", gitops.WithoutPassword(address))
+		s.Miss(f.at, "%s is not fetched", secret.WithoutLogin(address))
 	case path.IsAbs(entry):
 		s.lose(f.at, "%s: %v", entry, gitops.ErrOutside)
 	case err != nil:

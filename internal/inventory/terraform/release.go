@@ -131,8 +131,12 @@ func (h helmRelease) addValues(c *component.Component) {
 			if isUnknown(name + value) {
 				c.Skipped = append(c.Skipped, "the value of "+name+": it is not known before Terraform runs")
 			}
-			if !isUnknown(name) {
-				gitops.SetValue(c, mode, name, value)
+			if isUnknown(name) {
+				continue
+			}
+			add := func(c *component.Component) { gitops.SetValue(c, mode, name, value) }
+			if add(c); kind == "set_sensitive" || kind == "set_wo" {
+				gitops.NoteSecretValues(c, add)
 			}
 		}
 	}

@@ -2,20 +2,19 @@ package worker
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/secret"
 )
 
 // blame turns a failure into a refusal if the chart says so or the user's values cause it, and else into an error.
@@ -25,7 +24,11 @@ func (s *session) blame(failed *failure, try func(values map[string]any) *failur
 		return nil, failed.err
 	}
 	place, expression, cause := failed.parts()
-	cause = s.withoutValues(cause)
+	// A banner goes only now, since a secret may hold its characters.
+	if cause = s.withoutValues(cause); failed.complaint != nil {
+		cause = banner.ReplaceAllString(cause, " ")
+	}
+	cause = secret.OneLine(cause)
 	if failed.blind && s.job.LooksUp {
 		return nil, fmt.Errorf("it needs a cluster to look up: %s", located(place, cause))
 	}
@@ -106,7 +109,7 @@ func (f *failure) parts() (place, expression, cause string) {
 		cause = cause[frames[len(frames)-1][1]:]
 	}
 	if f.complaint != nil {
-		cause = banner.ReplaceAllString(*f.complaint, " ")
+		cause = *f.complaint
 	}
 	if subchart, mismatch := strings.CutPrefix(cause, "type mismatch on "); mismatch && f.file == "" {
 		subchart, _, _ = strings.Cut(subchart, ":")
@@ -139,35 +142,11 @@ func (s *session) keyIn(place, expression string) string {
 	return slices.Concat(owner, valuepath.Of(keys...)).String()
 }
 
-const (
-	shortestSecret = 4
-	longestCause   = 600
-)
-
-// withoutValues takes out of a message each text of the user's that is not a word of the chart's own.
+// withoutValues takes out of a message each text of the user's that is not a word of the chart's own, and the secrets
+// among the defaults, which may come from a file of the user's in the chart.
 func (s *session) withoutValues(message string) string {
-	var hidden []string
-	valuepath.MapScalars(valuepath.Clone(map[string]any(s.job.Values)), func(value any) any {
-		text := fmt.Sprint(value)
-		if _, isSwitch := value.(bool); isSwitch || value == nil || len(text) < shortestSecret {
-			return value
-		}
-		quoted, encoded := strconv.Quote(text), base64.StdEncoding.EncodeToString([]byte(text))
-		for _, form := range append(strings.Split(text, "\n"), quoted[1:len(quoted)-1], encoded) {
-			if len(form) >= shortestSecret && strings.Contains(message, form) && !s.inChart(form) {
-				hidden = append(hidden, form)
-			}
-		}
-		return value
-	})
-	slices.SortFunc(hidden, func(a, b string) int { return len(b) - len(a) })
-	for _, text := range hidden {
-		message = strings.ReplaceAll(message, text, "***")
-	}
-	if message = strings.Join(strings.Fields(message), " "); len(message) > longestCause {
-		message = strings.ToValidUTF8(message[:longestCause], "") + "…"
-	}
-	return message
+	censor := secret.NewCensor(s.defaults).And(secret.Every(map[string]any(s.job.Values))...).Except(s.inChart)
+	return censor.Hide(message)
 }
 
 func (s *session) inChart(text string) bool {

@@ -1,4 +1,4 @@
-package render
+package secret
 
 import (
 	"strings"
@@ -21,7 +21,8 @@ func TestWhatLooksSecret(t *testing.T) {
 			{"s3", "qTzmrXUvbKEPI/J4MWENA/cRxTfiDYHBQMZLRVUW"}, {"seed", hex},
 			{"args", []any{"--sign=Zk3vQ9xLp2RtY7uWb5NcE1aH"}},
 			{"env", []any{map[string]any{"name": "DB_PWD", "value": "a"}}},
-			{"users", []any{map[string]any{"pw": "a"}}},
+			{"users", []any{map[string]any{"pw": "a"}}}, {"auth.admin", "sesame"}, {"db.password", 4711.0},
+			{"db.url", "postgres://app:a@db/shop"},
 		},
 		false: {
 			{"pw", true}, {"disk", "fast"}, {"tag", hex}, {"digest", "sha256:" + hex}, {"revision", hex},
@@ -31,11 +32,13 @@ func TestWhatLooksSecret(t *testing.T) {
 			{"url", "https://example.org/charts/prometheus-node-exporter/index.yaml"},
 			{"mode", "requiredDuringSchedulingIgnoredDuringExecution"}, {"gpu", "NVIDIA-A100-SXM4-40GB-MIG-1g"},
 			{"cipher", "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"}, {"gates", "InPlacePodVerticalScaling=true"},
+			{"auth.existingSecret", "login"}, {"auth.timeout", "30s"}, {"affinity.topologyKey", "zone"},
+			{"tolerations", []any{map[string]any{"key": "dedicated", "operator": "Exists"}}},
 			{"role", "arn:aws:iam::123456789012:role/AmazonEKSLoadBalancerRole"},
 		},
 	} {
 		for _, s := range settings {
-			if LooksSecret(s.key, s.value) != want {
+			if Looks(strings.Split(s.key, "."), s.value) != want {
 				t.Errorf("%s: %v: want %t", s.key, s.value, want)
 			}
 		}
