@@ -149,6 +149,9 @@ type Discovery struct {
 	// Interval is how often the repository is read: 10m if left out.
 	// +kubebuilder:validation:XValidation:message="must be a duration of 1s at least, such as 10m",rule="duration(self) >= duration('1s')"
 	Interval *metav1.Duration `json:"interval,omitempty"`
+	// ServiceAccountName is one of the controller's accounts in stile-system. Its imagePullSecrets are the logins.
+	// +kubebuilder:validation:MaxLength=253
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 }
 
 // An Approval is one thing that a person has allowed of a release.

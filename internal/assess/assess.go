@@ -58,7 +58,9 @@ type Input struct {
 	Record *record.File
 	// Replacement says that the record joins a removal and an addition into this move.
 	Replacement bool
-	Environment record.Environment
+	// Dependencies are set where the move is that of an umbrella chart as a whole.
+	Dependencies []Dependency
+	Environment  record.Environment
 	// FailedChecks are the record's checks that the cluster's objects do not meet.
 	FailedChecks []component.Finding
 }
@@ -89,7 +91,7 @@ func Assess(in Input) Assessment {
 		Name: own.Name, Namespace: own.Namespace, Cluster: own.Cluster, Deployer: own.Deployer, Chart: own.Chart,
 		Pin: own.Pin, Move: c.Kind, From: q.From, To: q.To, Change: c, Route: []string{},
 		Span:     component.Span(component.ParseVersion(q.From), component.ParseVersion(q.To)),
-		Record:   Record{Result: match(in, q)},
+		Record:   Record{Result: withDependencies(match(in, q), in.Dependencies)},
 		Findings: hazard.Find(c),
 	}
 	if c.Analysed() {
@@ -131,12 +133,18 @@ func match(in Input, q record.Query) record.Result {
 // requirements holds the record's requires against the cluster, where the move makes a difference to them.
 func requirements(in Input, q record.Query) (findings []component.Finding, unchecked []string) {
 	c := in.Change
-	if c.To == nil || q.From == q.To && c.Cluster.KubeVersion == c.Cluster.ToKubeVersion {
-		return nil, nil
+	require := func(of *record.File, q record.Query) {
+		unmet, open := record.Requires(of, q, in.Environment)
+		for _, need := range unmet {
+			findings = append(findings, hazard.Unmet(need.Field, need.Message))
+		}
+		unchecked = append(unchecked, open...)
 	}
-	unmet, unchecked := record.Requires(in.Record, q, in.Environment)
-	for _, need := range unmet {
-		findings = append(findings, hazard.Unmet(need.Field, need.Message))
+	if c.To != nil && (q.From != q.To || c.Cluster.KubeVersion != c.Cluster.ToKubeVersion) {
+		require(in.Record, q)
+	}
+	for _, d := range in.Dependencies {
+		require(d.Record, d.Query)
 	}
 	return findings, unchecked
 }

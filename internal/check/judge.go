@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -29,7 +30,11 @@ func (r *run) assess(ctx context.Context, loaded *component.Change) assess.Asses
 		change.Live = &component.Live{Instances: instances}
 	}
 	in := r.input(change)
-	for _, check := range record.Checks(in.Record, assess.Query(change)) {
+	checks := record.Checks(in.Record, assess.Query(change))
+	for _, d := range in.Dependencies {
+		checks = append(checks, record.Checks(d.Record, d.Query)...)
+	}
+	for _, check := range checks {
 		if failing, err := evaluate(ctx, reader, check); err != nil {
 			change.Skipped = append(change.Skipped, fmt.Sprintf("the record's check %s: %v", check.ID, err))
 		} else if failing.Count > 0 {
@@ -76,7 +81,9 @@ func (r *run) input(change *component.Change) assess.Input {
 	if !in.Replacement && change.From != nil && change.From.Chart != own.Chart && r.Records.For(*change.From) == nil {
 		in.Record = nil
 	}
-	if in.Record == nil {
+	var unknown []string
+	in.Dependencies, unknown = r.dependencies(change)
+	if change.Skipped = slices.Concat(change.Skipped, unknown); in.Record == nil && len(in.Dependencies) == 0 {
 		return in
 	}
 	in.Environment = record.Environment{

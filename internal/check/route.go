@@ -26,7 +26,7 @@ type scout struct {
 // findRoute fills in the way around a block, or names the nearest version that fits the cluster.
 func (r *run) findRoute(ctx context.Context, a *assess.Assessment, in assess.Input) {
 	change := in.Change
-	if change.From == nil || change.To == nil || in.Replacement {
+	if change.From == nil || change.To == nil || in.Replacement || len(in.Dependencies) > 0 {
 		return
 	}
 	var published []string

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 
+	"stile.dev/stile/internal/assess"
+	"stile.dev/stile/internal/chart"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/yamlfile"
 )
@@ -13,18 +15,17 @@ import (
 // folded makes one component of the dependencies of each umbrella chart whose release the other side has as one, as
 // a cluster does. They would else be taken to come while the release goes, and their objects would not be compared.
 func folded(side, other []*component.Component) (all []*component.Component) {
-	release := func(c *component.Component) string { return key(c.Cluster, c.Namespace, c.Name) }
 	parts, counterparts := map[string][]*component.Component{}, map[string][]*component.Component{}
 	for _, c := range side {
 		if c.Umbrella != nil && c.Local != nil {
-			parts[release(c)] = append(parts[release(c)], c)
+			parts[releaseOf(c)] = append(parts[releaseOf(c)], c)
 		}
 	}
 	if len(parts) == 0 {
 		return side
 	}
 	for _, c := range other {
-		counterparts[release(c)] = append(counterparts[release(c)], c)
+		counterparts[releaseOf(c)] = append(counterparts[releaseOf(c)], c)
 	}
 	wholes := map[*component.Component]*component.Component{}
 	for name, group := range parts {
@@ -53,25 +54,50 @@ func wholeOf(parts []*component.Component, counterpart *component.Component) *co
 	whole.Local, whole.Umbrella, whole.Repository = &local, nil, ""
 	whole.Chart, whole.Version = chartAt(local)
 	isStored := counterpart.Release != nil && counterpart.Behaviour().Stores && counterpart.Chart == whole.Chart
-	var same *component.Component
 	i := slices.IndexFunc(parts, func(c *component.Component) bool { return c.Chart == counterpart.Chart })
 	if i >= 0 && !isStored {
-		if same = parts[i]; len(parts) == 1 || counterpart.Release == nil {
+		if len(parts) == 1 || counterpart.Release == nil {
 			return nil
 		}
+		same := parts[i]
 		// Where no release is stored, a cluster knows it by the labels of one dependency.
 		whole.Chart, whole.Version = same.Chart, cmp.Or(same.Umbrella.Locked, same.Version)
 	}
-	var charts []string
 	for _, c := range parts {
-		if local.Sum += " " + c.Local.Sum; c != same {
-			charts = append(charts, c.Chart)
-		}
+		local.Sum += " " + c.Local.Sum
 	}
-	whole.Skipped = append(slices.Clip(whole.Skipped),
-		"any records of "+firstOf(charts)+", which it depends on: the other side has the release as one chart")
 	return &whole
 }
+
+// dependencies returns those with a record that move inside a folded umbrella chart, and names those that may.
+func (r *run) dependencies(change *component.Change) (moving []assess.Dependency, skipped []string) {
+	whole := change.To
+	if whole == nil || change.From == nil || whole.Umbrella != nil || whole.Local == nil {
+		return nil, nil
+	}
+	isStored := change.Old != nil && change.Old.Stored
+	for _, c := range r.To.Components {
+		if c.Umbrella == nil || releaseOf(&c) != releaseOf(whole) || c.Chart == whole.Chart && !isStored {
+			continue
+		}
+		d := assess.Dependency{Chart: c.Chart, Record: r.Records.For(c)}
+		d.To, d.Deployer = cmp.Or(c.Umbrella.Locked, c.Version), whole.Deployer
+		wasInstalled := true
+		if isStored {
+			d.From, wasInstalled = change.Old.Chart.Dependencies[c.Umbrella.Key]
+		}
+		switch {
+		case d.Record == nil, !wasInstalled && len(change.Old.Chart.Dependencies) > 0:
+		case chart.IsRange(d.From) || chart.IsRange(d.To) || d.Record.ByApp():
+			skipped = append(skipped, "the record of "+c.Chart+", which it depends on: the versions to compare are not known")
+		case !sameVersion(d.From, d.To):
+			moving = append(moving, d)
+		}
+	}
+	return moving, skipped
+}
+
+func releaseOf(c *component.Component) string { return key(c.Cluster, c.Namespace, c.Name) }
 
 // chartAt returns the name and version of a chart's folder. Rendering the chart reports what cannot be read.
 func chartAt(local component.LocalChart) (name, version string) {

@@ -37,6 +37,8 @@ type ChartInfo struct {
 	Changes string
 	// Documents are the chart's own README, UPGRADE and CHANGELOG files.
 	Documents []Document
+	// Dependencies has the versions of those that a stored release was installed with, by alias or name.
+	Dependencies map[string]string
 }
 
 // A Document is a text file of a chart.

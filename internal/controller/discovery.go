@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"stile.dev/stile/internal/chart"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/fleet"
+	"stile.dev/stile/internal/ownapi"
 )
 
 const (
@@ -91,7 +93,10 @@ func (d *discoveries) turn(ctx context.Context, of *v1alpha1.Fleet) discovered {
 // discover goes on past a version that fails, and returns the first such error.
 func (d *discoveries) discover(ctx context.Context, of *v1alpha1.Fleet) error {
 	from := *of.Spec.Discovery
-	store := chart.NewStore(chart.StoreOptions{Confined: true, CAFile: d.CAFile})
+	store, err := d.charts(ctx, from.ServiceAccountName)
+	if err != nil {
+		return err
+	}
 	published, err := store.Versions(ctx, from.Repository, from.Chart)
 	if err != nil {
 		return err
@@ -110,6 +115,22 @@ func (d *discoveries) discover(ctx context.Context, of *v1alpha1.Fleet) error {
 		err = cmp.Or(err, failed)
 	}
 	return err
+}
+
+// charts returns a store with an account's logins, or with none for "". The policy lets only those set a discovery who
+// may use every account.
+func (d *discoveries) charts(ctx context.Context, account string) (*chart.Store, error) {
+	key := client.ObjectKey{Namespace: ownapi.Namespace, Name: account}
+	if account == "" {
+		return chart.NewStore(chart.StoreOptions{Confined: true, CAFile: d.CAFile}), nil
+	} else if !slices.Contains(d.Accounts, key) {
+		return nil, fmt.Errorf("the service account %s is not among the accounts in the values of stile's chart", key)
+	}
+	site, err := d.site(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return site.Charts, nil
 }
 
 func (d *discoveries) release(ctx context.Context, of *v1alpha1.Fleet, release *v1alpha1.PlatformRelease) error {

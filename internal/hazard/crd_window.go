@@ -10,7 +10,7 @@ least one minor release after that. That way every release reads what the next o
 It is a note for the operator's authors; a jump over several releases may skip a stage that they kept.`,
 	find: func(c *change) (found []component.Finding) {
 		from, to := c.versions()
-		withinMinor := from != nil && to != nil && from.Major() == to.Major() && from.Minor() == to.Minor()
+		withinMinor := from != nil && to != nil && from.LessThan(to) && from.Major() == to.Major() && from.Minor() == to.Minor()
 		for _, changed := range c.changedCRDs() {
 			before, after := *changed.before, changed.after
 			add := func(format string, arguments ...any) {
@@ -25,6 +25,8 @@ It is a note for the operator's authors; a jump over several releases may skip a
 			for _, name := range unserved(changed) {
 				if version, _ := before.Find(name); !version.Deprecated {
 					add("%s goes without having been marked deprecated.", name)
+				} else if version.Storage {
+					add("%s goes in the release that stops storing it.", name)
 				} else if withinMinor {
 					add("%s goes in a patch release.", name)
 				}

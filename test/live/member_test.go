@@ -27,6 +27,7 @@ func TestAMember(t *testing.T) {
 		text := strings.Replace(deployment("{{ .Release.Name }}", "'{{ .Release.Name }}'"), "app:1", "app:"+version, 1)
 		charts = append(charts, charttest.New("app", version).With("templates/app.yaml", text))
 	}
+	charts = append(charts, charttest.New("app", "8.0.0").With("templates/app.yaml", deployment("{{ .Release.Name }}", "other")))
 	p := newPushed(t, charts...)
 	p.run("for name in anvil tongs; do helm -n SITE install $name " + charts[0].Write(t, t.TempDir()) + " --wait; done")
 	p.publishRelease("1.0.0", "anvil@1.0.0", "tongs@1.0.0")
@@ -34,7 +35,7 @@ func TestAMember(t *testing.T) {
  spec: {wave: one, mode: Push, kubeconfig: {secretName: edge}, plans: {settle: 0s}}}`)
 	p.restart()
 	for _, story := range []func(*pushed){
-		(*pushed).joins, (*pushed).onlyAssesses, (*pushed).isCutOffAtEachWrite, (*pushed).failsAndGoesBack,
+		(*pushed).joins, (*pushed).onlyAssesses, (*pushed).ignoresAVoidOrder, (*pushed).isCutOffAtEachWrite, (*pushed).failsAndGoesBack,
 		(*pushed).ridesOutTrouble, (*pushed).refusesAnEdit, (*pushed).isDeleted,
 	} {
 		story(p)
@@ -65,6 +66,9 @@ func (p *pushed) onlyAssesses() {
 	if asked := p.repository.Requests(); asked > 0 {
 		p.Errorf("the repository was asked %d times", asked)
 	}
+	// A finding's commands are read on the hub, so they name the cluster.
+	p.publishRelease("8.0.0", "anvil@8.0.0")
+	p.expectIn(fmt.Sprint(p.assess("8.0.0").Findings), p.expand("kubectl --context edge -n SITE delete deployment anvil"))
 	p.publishRelease("1.1.0", "anvil@1.1.0", "tongs@1.1.0")
 	assessed := p.assess("1.1.0")
 	if assessed.Digest == "" || assessed.NeedsPerson != "" || len(assessed.Steps) != 2 || p.cluster().Status.Verdict != "clear" {
@@ -78,6 +82,32 @@ func (p *pushed) onlyAssesses() {
 	if status := p.awaitStatus("the same digest", func(s standing) bool { return s.Assessment.Digest == assessed.Digest }); status.Attempt != nil {
 		p.Fatalf("it has begun %+v", status.Attempt)
 	}
+}
+
+// ignoresAVoidOrder gives go-aheads that a hub which is away has yet to take back.
+func (p *pushed) ignoresAVoidOrder() {
+	expectNoAttempt := func(edit func(*v1alpha1.Assignment)) {
+		p.Helper()
+		p.stop()
+		p.order(v1alpha1.Proceed, "1.1.0", edit)
+		// The write that stores the assessment again is the one that would begin the attempt.
+		cluster := p.cluster()
+		cluster.Status.Assessment = nil
+		p.must(p.api.Status().Update(p.Context(), cluster))
+		p.restart()
+		status := p.awaitStatus("the assessment", func(s standing) bool { return s.Assessment != nil })
+		if status.Attempt != nil || status.Assessment.Digest != status.Assignment.Digest {
+			p.Fatalf("it has the attempt %+v and the assessment %+v", status.Attempt, status.Assessment)
+		}
+		p.stop()
+	}
+	before := p.cluster().Generation
+	p.run(`kubectl -n SITE patch fleetcluster edge --type merge -p '{"spec":{"channel":"candidate"}}'`)
+	expectNoAttempt(func(a *v1alpha1.Assignment) { a.Generation = before })
+	const withdraw = `kubectl patch platformrelease r1.1.0 --type merge -p '{"spec":{"withdrawn":%t}}'`
+	p.run(fmt.Sprintf(withdraw, true))
+	expectNoAttempt(func(a *v1alpha1.Assignment) { a.Generation = before + 1 })
+	p.run(fmt.Sprintf(withdraw, false))
 }
 
 // isCutOffAtEachWrite ends a worker at each write that begins an attempt, and in the first upgrade.

@@ -51,7 +51,17 @@ func Generate(ctx context.Context, r gitops.Reading, object gitops.Object, clust
 		}
 		yield.Objects = append(yield.Objects, applications...)
 	}
+	yield.Revisions = gitRevisions(gitops.List(spec, "generators"))
 	return yield
+}
+
+// gitRevisions returns the revisions that Git generators name, those inside other generators too.
+func gitRevisions(generators []any) (revisions []string) {
+	for _, generator := range generators {
+		inner := slices.Concat(gitops.List(generator, "matrix", "generators"), gitops.List(generator, "merge", "generators"))
+		revisions = append(append(revisions, gitops.Text(generator, "git", "revision")), gitRevisions(inner)...)
+	}
+	return revisions
 }
 
 func (s set) run(generator map[string]any) (applications []gitops.Object, fault error) {

@@ -43,6 +43,7 @@ type summary struct {
 type chartMetadata struct {
 	Name, Version, AppVersion, KubeVersion string
 	Annotations                            map[string]string
+	Dependencies                           []dependency
 }
 
 // contents is the part of a release that holds its objects.
@@ -50,6 +51,7 @@ type contents struct {
 	Name, Namespace string
 	Chart           struct {
 		Metadata chartMetadata
+		Lock     struct{ Dependencies []dependency }
 		Files    []struct {
 			Name string
 			Data []byte
@@ -120,6 +122,7 @@ func (p payload) rendering() (*component.Rendering, error) {
 	return &component.Rendering{
 		Chart: component.ChartInfo{
 			Name: chart.Name, Version: chart.Version, AppVersion: chart.AppVersion, KubeVersion: chart.KubeVersion,
+			Dependencies: installedVersions(chart.Dependencies, release.Chart.Lock.Dependencies),
 		},
 		Objects: manifest.Place(objects, release.Namespace),
 		Stored:  true,

@@ -14,8 +14,9 @@ import (
 // A folder is the path of a Kustomization.
 type folder struct {
 	gitops.Reading
-	dir, revision string
-	ignored       gitops.IgnoreRules
+	dir       string
+	revisions []string
+	ignored   gitops.IgnoreRules
 }
 
 // alwaysIgnored are the YAML files and folders that a source leaves out unless told otherwise.
@@ -55,7 +56,8 @@ func (f folder) resources() []string {
 	return resources
 }
 
-// Artifacts returns the ExternalArtifacts that an ArtifactGenerator makes, each with its copy operations as its spec.
+// Artifacts returns the ExternalArtifacts that an ArtifactGenerator makes, each with its copy operations as its spec
+// and the generator's sources beside that.
 func Artifacts(generator gitops.Object) (artifacts []gitops.Object) {
 	if !generator.Is("source.extensions.fluxcd.io", "ArtifactGenerator") {
 		return nil
@@ -63,10 +65,20 @@ func Artifacts(generator gitops.Object) (artifacts []gitops.Object) {
 	for _, artifact := range gitops.List(generator.Body, "spec", "artifacts") {
 		artifacts = append(artifacts, generator.WithBody(map[string]any{
 			"apiVersion": SourceGroup + "/v1", "kind": "ExternalArtifact", "spec": artifact,
+			"sources":  gitops.List(generator.Body, "spec", "sources"),
 			"metadata": map[string]any{"name": gitops.Text(artifact, "name"), "namespace": generator.Namespace},
 		}))
 	}
 	return artifacts
+}
+
+// artifactRevisions returns the revisions of the sources that an artifact of Artifacts is made of.
+func artifactRevisions(artifact gitops.Object, find gitops.Finder) (revisions []string) {
+	for _, from := range gitops.List(artifact.Body, "sources") {
+		source, _ := find.Nearest(reference(from, SourceGroup, "", artifact.Namespace))
+		revisions = append(revisions, contentRevision(source.Object))
+	}
+	return revisions
 }
 
 // artifactFiles lays out an artifact of Artifacts. Copying follows cp: a folder goes into the target, and what a

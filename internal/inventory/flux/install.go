@@ -47,8 +47,8 @@ func Install(r gitops.Reading, object gitops.Object, find gitops.Finder) gitops.
 		findLocalChart(r, &release, origin, holders[origin.source])
 	}
 	yield := gitops.Yield{Releases: []gitops.Release{release}}
-	if _, version := revision(holders[origin.source].Object, gitRevisions...); release.ChartPath != "" {
-		yield.Revisions = []string{version}
+	if source := holders[origin.source]; release.ChartPath != "" {
+		yield.Revisions = append(artifactRevisions(source, find), contentRevision(source.Object))
 	}
 	return yield
 }

@@ -51,7 +51,7 @@ func Apply(ctx context.Context, r gitops.Reading, kustomization gitops.Object, f
 		fields["resources"] = folder.resources()
 	}
 	yield := kustomize.Build(ctx, r, folder.dir, kustomize.Overlay{Fields: fields, At: kustomization.At})
-	yield.Revisions = append(yield.Revisions, folder.revision)
+	yield.Revisions = append(yield.Revisions, folder.revisions...)
 	variables := readVariables(kustomization, find)
 	cluster := cmp.Or(remoteCluster(spec), kustomization.Cluster)
 	for i, object := range yield.Objects {
@@ -108,10 +108,11 @@ func locate(r gitops.Reading, kustomization gitops.Object, find gitops.Finder) (
 	source, _ := find.Nearest(key)
 	address := gitops.Text(source.Body, "spec", "url")
 	_, version := revision(source.Object, gitRevisions...)
-	f := folder{Reading: r, dir: r.FromTop(written), revision: version}
+	f := folder{Reading: r, dir: r.FromTop(written), revisions: []string{contentRevision(source.Object)}}
 	switch {
 	case key.Kind == "ExternalArtifact" && source.Body != nil:
 		f.Files, f.dir = artifactFiles(r, source), path.Join(gitops.Artifact, written)
+		f.revisions = artifactRevisions(source, find)
 		if !f.IsDir(f.dir) || len(f.List(gitops.Artifact)) == 0 {
 			r.Miss(kustomization.At, "the path %s of Kustomization %s is in no artifact made of this repository",
 				written, kustomization.Name)
@@ -126,7 +127,7 @@ func locate(r gitops.Reading, kustomization gitops.Object, find gitops.Finder) (
 		return f, false
 	default:
 		r.Miss(kustomization.At, "Kustomization %s applies %s of %s, which is not fetched", kustomization.Name,
-			cmp.Or(written, "./"), gitops.AtVersion(address, version))
+			cmp.Or(written, "./"), gitops.AtVersion(address, f.revisions[0]))
 		return f, false
 	}
 	resolved, kind, err := r.Resolve(f.dir)

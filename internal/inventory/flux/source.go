@@ -97,6 +97,12 @@ func setHelmChart(c *component.Component, holder component.Object, at []string, 
 // gitRevisions are the fields of a GitRepository's ref, the strongest first.
 var gitRevisions = []string{"commit", "name", "semver", "tag", "branch"}
 
+// contentRevision names what a GitRepository or OCIRepository brings. A digest wins over the tag beside it.
+func contentRevision(source component.Object) string {
+	_, name := revision(source, gitRevisions...)
+	return strings.Trim(name+"@"+gitops.Text(source.Body, "spec", "ref", "digest"), "@")
+}
+
 // revision returns the first of the fields that a source's ref sets, with its path.
 func revision(source component.Object, fields ...string) (field []string, text string) {
 	for _, name := range fields {

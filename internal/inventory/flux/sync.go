@@ -22,7 +22,7 @@ func Bootstraps(file *gitops.File) (kustomizations []gitops.Object, addresses []
 		}
 		name := cmp.Or(gitops.Written(sync, "name"), namespace)
 		addresses = append(addresses, gitops.Written(sync, "url"))
-		kustomizations = append(kustomizations, gitops.NewObject(map[string]any{
+		made := gitops.NewObject(map[string]any{
 			"apiVersion": KustomizeGroup + "/v1", "kind": "Kustomization",
 			"metadata": map[string]any{"name": name, "namespace": namespace},
 			"spec": map[string]any{
@@ -30,7 +30,9 @@ func Bootstraps(file *gitops.File) (kustomizations []gitops.Object, addresses []
 				"sourceRef": map[string]any{"kind": cmp.Or(gitops.Written(sync, "kind"), "GitRepository"),
 					"name": name},
 			},
-		}, gitops.Place{File: file.Name, Line: sync.Line}))
+		}, gitops.Place{File: file.Name, Line: sync.Line})
+		made.Revisions = []string{gitops.Written(sync, "ref")}
+		kustomizations = append(kustomizations, made)
 	}
 	for _, object := range file.Objects {
 		switch {

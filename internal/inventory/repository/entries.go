@@ -69,6 +69,7 @@ func (r *reader) start(ctx context.Context, reading gitops.Reading, e entry) (yi
 	case e.bootstrap > 0:
 		if kustomizations, _ := flux.Bootstraps(r.Parse(e.files[0])); e.bootstrap <= len(kustomizations) {
 			yield.Objects = kustomizations[e.bootstrap-1 : e.bootstrap]
+			yield.Revisions = yield.Objects[0].Revisions
 		}
 		return yield
 	case e.environments != nil:
