@@ -1,4 +1,4 @@
-// Package charts holds stile's own chart, which stile fleet join installs as a cluster's agent.
+// Package charts holds the chart of stile's controller, which is also that of a cluster's agent.
 package charts
 
 import "embed"

@@ -34,7 +34,8 @@ dials the hub that the Secret stile-system/stile-hub names.
 
 The audit log goes to standard output, and the controller's own log to standard
 error, both as JSON lines.`,
-		Example: `  helm install stile ./charts/stile -n stile-system --create-namespace \
+		Example: `  stile controller chart ./stile
+  helm install stile ./stile -n stile-system --create-namespace \
     --set-json 'accounts=[{"namespace":"stile-system","name":"upgrader"}]'`,
 		Args: noArguments("name its accounts with --account"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -74,6 +75,7 @@ error, both as JSON lines.`,
 	flags.StringVar(&options.WebhookAddress, "webhook-address", ":9443", "serve the webhooks at this `address`")
 	flags.StringVar(&connection.Kubeconfig, "kubeconfig", "", "the kubeconfig `file`, outside a cluster")
 	flags.StringVar(&connection.Context, "kube-context", "", "the kubeconfig `context`")
+	cmd.AddCommand(newControllerChart())
 	return cmd
 }
 

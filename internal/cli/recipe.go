@@ -155,6 +155,10 @@ func (f *recipeFlags) resolve(
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(from.Overlays) == 0 {
+		return nil, nil, errors.New("the catalog has no overlay, and only overlays choose components: " +
+			"write overlays/base.yaml, a RecipeMetadata with spec.componentRefs")
+	}
 	unheeded := from.Unheeded(r)
 	if len(r.ComponentRefs) == 0 {
 		causes := []string{"no overlay with components matches these criteria; stile recipe --all lists those that do"}

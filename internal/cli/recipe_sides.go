@@ -3,10 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"stile.dev/stile/internal/catalog"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/inventory"
+	"stile.dev/stile/internal/kube"
 )
 
 // readSide reads --from or --to with that side's catalog. --data speaks of what is to run, so the old side takes it
@@ -16,7 +18,11 @@ func (q *questionFlags) readSide(ctx context.Context, s *session, word string, o
 	if reader.Recipe.Deployer = component.Deployer(q.deployer); old {
 		reader.Recipe.Data, reader.Recipe.LaterData = q.fromData, q.data
 	}
-	return s.readWith(ctx, &reader, word)
+	source, err := s.readWith(ctx, &reader, word)
+	if old && errors.Is(err, kube.ErrNoKubeconfig) {
+		err = fmt.Errorf("%w\nThe old side is the cluster, unless --from names a chart, a folder or git:REF", err)
+	}
+	return source, err
 }
 
 // catchUp returns what the catalog of --data now gives for the criteria of the old side's recipe.

@@ -95,9 +95,17 @@ func (r *running) find(key client.ObjectKey) (*v1alpha1.UpdatePlan, error) {
 	plan := &v1alpha1.UpdatePlan{}
 	err := r.Own.Get(r.cmd.Context(), key, plan)
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		return nil, fmt.Errorf("the cluster has no plan %s in the namespace %s", key.Name, key.Namespace)
+		return nil, ownapi.NoPlan(r.cmd.Context(), r.Own, key)
 	}
 	return plan, err
+}
+
+// planWords names a stored plan on a command line.
+func planWords(plan *v1alpha1.UpdatePlan) string {
+	if plan.Namespace == ownapi.Namespace {
+		return plan.Name
+	}
+	return plan.Name + " --plan-namespace " + plan.Namespace
 }
 
 // allow stores a consent, unless it could not be audited.
@@ -113,7 +121,7 @@ func (r *running) drive(plan *v1alpha1.UpdatePlan) (*v1alpha1.UpdatePlan, error)
 	defer showProgress(r.cmd, r.Runner)()
 	result, err := r.Run(r.cmd.Context(), client.ObjectKeyFromObject(plan))
 	if r.cmd.Context().Err() != nil {
-		again := "stile apply " + plan.Name
+		again := "stile apply " + planWords(plan)
 		if r.Site.Checkout != "" {
 			again += ", with the same --repo,"
 		}

@@ -13,7 +13,6 @@ import (
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/controller"
 	"stile.dev/stile/internal/machine"
-	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/report"
 	"stile.dev/stile/internal/run"
 )
@@ -89,10 +88,7 @@ func (r *running) leftToController(plan *v1alpha1.UpdatePlan, err error) error {
 	if !isHeld || !controller.IsHolder(held.Holder) || held.Plan != client.ObjectKeyFromObject(plan) {
 		return err
 	}
-	follow := "stile status " + plan.Name + " --watch"
-	if plan.Namespace != ownapi.Namespace {
-		follow += " --plan-namespace " + plan.Namespace
-	}
+	follow := "stile status " + planWords(plan) + " --watch"
 	r.Say("The controller has the plan " + plan.Name + ", and runs the steps that are commenced. Follow it with: " + follow)
 	if plan, err = r.find(held.Plan); err != nil {
 		return err

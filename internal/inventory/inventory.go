@@ -141,6 +141,7 @@ func (r *Reader) readTree(ctx context.Context, tree *repository.Tree, word func(
 			}
 		}
 		r.addHelmBundles(ctx, source)
+		source.Skipped = repository.WithoutBundledPins(source.Inventory)
 	}
 	if err != nil {
 		source.Close()

@@ -111,7 +111,7 @@ func objects(walks []*walk) map[string][]component.Object {
 }
 
 func (r *reader) skipped(walks []*walk, tree *Tree) []component.Skip {
-	all := append(r.unlisted(walks), r.survey.unreadable...)
+	all := slices.Concat(r.unlisted(walks), r.catalogPins(), r.survey.unreadable)
 	for _, w := range walks {
 		all = append(all, w.Skipped...)
 	}

@@ -30,6 +30,7 @@ const (
 	fleetFile
 	helmfileFile
 	terraformFile
+	catalogFile
 )
 
 // A survey is the files under a folder that may install something, in order.
@@ -104,6 +105,8 @@ func formOf(r gitops.Repository, name string) (form, error) {
 	case gitops.IsManifest(name) && slices.ContainsFunc(marks, func(mark string) bool { return holds(text, mark) }):
 		r.Parse(name)
 		return manifestFile, nil
+	case gitops.IsManifest(name) && mayBeOfCatalog(text):
+		return catalogFile, nil
 	}
 	return otherFile, nil
 }

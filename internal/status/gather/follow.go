@@ -29,6 +29,7 @@ func Follow(ctx context.Context, cluster *kube.Client, q Question, show func(sta
 		if err := components.follow(ctx, cluster, q.Options); err != nil {
 			return err
 		}
+		components.skipped = append(components.skipped, plansElsewhere(ctx, cluster, q)...)
 	}
 	for ticks := time.Tick(pace); ; {
 		if show(components.addTo(facts)); facts.OnlyPlans && facts.Plans[0].Status.Status.Ended() {

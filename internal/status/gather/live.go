@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -24,7 +25,7 @@ func Live(ctx context.Context, cluster *kube.Client, q Question) (status.Facts, 
 		return facts, err
 	}
 	view, err := observe.Snapshot(ctx, cluster.Config(), q.Options)
-	facts.Observations, facts.Skipped = view.Observations, append(view.Skipped, facts.Skipped...)
+	facts.Observations, facts.Skipped = view.Observations, slices.Concat(view.Skipped, facts.Skipped, plansElsewhere(ctx, cluster, q))
 	return facts, err
 }
 
@@ -34,7 +35,7 @@ func records(ctx context.Context, cluster *kube.Client, q Question) (facts statu
 		facts.OnlyPlans, facts.Plans = true, []*v1alpha1.UpdatePlan{{}}
 		err = cluster.Get(ctx, plans.Resource, q.PlanNamespace, q.Plan, facts.Plans[0])
 		if apierrors.IsNotFound(err) {
-			err = fmt.Errorf("the cluster has no plan %s in the namespace %s", q.Plan, q.PlanNamespace)
+			err = noPlan(ctx, cluster, q)
 		}
 	} else {
 		err = list(ctx, cluster, q, &facts)
