@@ -36,6 +36,11 @@ func TestFit(t *testing.T) {
 		if got := fitOf(pins, c.installed); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
+		carried := pins[0]
+		carried.Local = &component.LocalChart{}
+		if got := fitOf([]component.Component{carried}, c.installed); got != c.want {
+			t.Errorf("%s, of a chart that the recipe carries: got %d, want %d", name, got, c.want)
+		}
 	}
 }
 

@@ -42,8 +42,9 @@ func fitOf(pins, installed []component.Component) fit {
 			return behind
 		}
 		has := installed[i]
-		// A chart that a recipe carries is pinned by its files, of which a cluster tells nothing.
-		if pin.Local == nil && (has.Chart != pin.Chart || !owner.IsVersion(has.Version, pin.Version)) {
+		// A carried chart with no version is pinned by its files alone, of which a cluster tells nothing.
+		versioned := pin.Local == nil || pin.Version != ""
+		if versioned && (has.Chart != pin.Chart || !owner.IsVersion(has.Version, pin.Version)) {
 			is, wanted := component.ParseVersion(has.Version), component.ParseVersion(pin.Version)
 			if has.Chart != pin.Chart || is != nil && wanted != nil && is.LessThan(wanted) {
 				return behind
