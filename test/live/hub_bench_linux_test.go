@@ -86,6 +86,7 @@ kubectl -n members create rolebinding kubeconfig --role kubeconfig --serviceacco
 	b.ReportMetric(renders("done"), "renders")
 	b.ReportMetric(renders("shared"), "shared-renders")
 
+	r.run("kubectl -n members get fleetclusters -o json > before.json")
 	earlier, cpu, asked := len(r.requests()), cpuOf(pid), parrot.requests.Load()
 	time.Sleep(quiet)
 	writes, kinds := 0, map[string]int{}
@@ -101,8 +102,9 @@ kubectl -n members create rolebinding kubeconfig --role kubeconfig --serviceacco
 	b.ReportMetric(float64(peak.Load()>>20), "peak-MiB")
 	if writes > 0 || renders("done") != distinct {
 		// A benchmark that fails prints no metric.
+		changes := r.run("kubectl -n members get fleetclusters -o json | diff -U2 before.json - | head -n 100")
 		b.Errorf("writes while idle: %v; %v renders, of which %v are distinct; %d MiB\n%s", kinds, renders("done"), distinct,
-			peak.Load()>>20, r.run("kubectl -n members get fleetclusters -o jsonpath='{.items[0:20].status.conditions}'"))
+			peak.Load()>>20, changes)
 	}
 }
 
@@ -133,7 +135,8 @@ func (s *site) installPlatform(components, moving int) (before, after string) {
 	return release("1.0.0", 0), release("1.1.0", moving)
 }
 
-// assessClusters adds clusters up to a count, waits until each lacks only the go-ahead, and returns the size of one.
+// assessClusters adds clusters up to a count, waits until each has answered and lacks only the go-ahead, and returns
+// the size of one.
 func (r *rig) assessClusters(from, count int) (size int) {
 	var creating errgroup.Group
 	creating.SetLimit(8)
@@ -149,7 +152,9 @@ func (r *rig) assessClusters(from, count int) (size int) {
 	}
 	r.must(creating.Wait())
 	for began := time.Now(); ; time.Sleep(time.Second + time.Duration(count)*15*time.Millisecond) {
-		states := r.run("kubectl -n members get fleetclusters --no-headers")
+		// A cluster can be assessed while the look that answers the hub's last question still waits in line.
+		states := r.run(`kubectl -n members get fleetclusters -o json |
+  jq -r '.items[].status | if .answered == .assignment.serial then .message else "It has yet to answer." end'`)
 		if strings.Count(states, "which is paused") == count {
 			return len(r.run("kubectl -n members get fleetcluster cluster-0 -o jsonpath='{@}'"))
 		}
