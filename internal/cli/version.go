@@ -8,7 +8,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// released is set by the linker in a package. Elsewhere Go knows the version, from the module or from Git.
+var released string
+
 func version() string {
+	if released != "" {
+		return released
+	}
 	if info, found := debug.ReadBuildInfo(); found && info.Main.Version != "" {
 		return info.Main.Version
 	}
