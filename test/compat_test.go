@@ -16,6 +16,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/assess"
+	"stile.dev/stile/internal/catalog"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/conduct"
 	"stile.dev/stile/internal/controller"
@@ -99,13 +100,18 @@ func sameDuration(a, b any) bool {
 
 func TestStoredFilesKeepTheirKeys(t *testing.T) {
 	for pattern, into := range map[string]reflect.Type{
-		"audit/plans-*":     reflect.TypeFor[run.AuditEntry](),
-		"audit/fleet-*":     reflect.TypeFor[controller.FleetAuditEntry](),
-		"inventories/*":     reflect.TypeFor[report.Listing](),
-		"nodes/hold-*":      reflect.TypeFor[node.Hold](),
-		"reports/check-*":   reflect.TypeFor[assess.Report](),
-		"reports/conduct-*": reflect.TypeFor[conduct.Report](),
-		"reports/status-*":  reflect.TypeFor[status.Report](),
+		"audit/plans-*":      reflect.TypeFor[run.AuditEntry](),
+		"audit/fleet-*":      reflect.TypeFor[controller.FleetAuditEntry](),
+		"inventories/*":      reflect.TypeFor[report.Listing](),
+		"nodes/hold-*":       reflect.TypeFor[node.Hold](),
+		"reports/check-*":    reflect.TypeFor[assess.Report](),
+		"reports/conduct-*":  reflect.TypeFor[conduct.Report](),
+		"reports/lint-*":     reflect.TypeFor[report.Lint](),
+		"reports/catalog-*":  reflect.TypeFor[catalog.Survey](),
+		"reports/fleet-*":    reflect.TypeFor[status.Fleet](),
+		"reports/member-*":   reflect.TypeFor[status.FleetCluster](),
+		"reports/calendar-*": reflect.TypeFor[report.FleetCalendar](),
+		"reports/status-*":   reflect.TypeFor[status.Report](),
 	} {
 		for name, text := range samples(t, pattern) {
 			parts := [][]byte{text}

@@ -51,7 +51,7 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// exits STATUS PROGRAM [ARGUMENT]... runs a program that must end with that status.
+// exits STATUS PROGRAM [ARGUMENT]... runs a program that must end with that status. A report must fit its schema.
 func exits(ts *testscript.TestScript, _ bool, arguments []string) {
 	status := 0
 	if err := ts.Exec(arguments[1], arguments[2:]...); err != nil {
@@ -64,6 +64,7 @@ func exits(ts *testscript.TestScript, _ bool, arguments []string) {
 	if strconv.Itoa(status) != arguments[0] {
 		ts.Fatalf("the exit status is %d, not %s", status, arguments[0])
 	}
+	ts.Check(conforms(ts.ReadFile("stdout")))
 }
 
 // expand FILE fills the environment's variables, such as a server's address, into a file.

@@ -41,7 +41,7 @@ func withDependencies(whole record.Result, dependencies []Dependency) record.Res
 		move := fmt.Sprintf("Its dependency %s goes from %s to %s.", d.Chart, d.From, d.To)
 		whole.Explanation = sentences(whole.Explanation, move, part.Explanation)
 		whole.Summary, whole.Precondition = sentences(whole.Summary, part.Summary), sentences(whole.Precondition, part.Precondition)
-		whole.Steps, whole.References = slices.Concat(whole.Steps, part.Steps), slices.Concat(whole.References, part.References)
+		whole.Steps, whole.References = append(slices.Clip(whole.Steps), part.Steps...), slices.Concat(whole.References, part.References)
 	}
 	return whole
 }

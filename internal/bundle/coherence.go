@@ -12,7 +12,7 @@ import (
 	"github.com/google/cel-go/ext"
 
 	"stile.dev/stile/internal/catalog"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // ruleCost bounds a rule's work, as the API server bounds one of a CRD's.

@@ -10,7 +10,7 @@ import (
 	"stile.dev/stile/internal/catalog"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // A Placement is the nodes that one class of pods runs on.

@@ -12,7 +12,7 @@ import (
 	"stile.dev/stile/internal/catalog"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // A Setting is one --set or --set-json.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/recipe/document"
+	"stile.dev/stile/internal/document"
 )
 
 // An object is a Kubernetes object that a bundle writes.

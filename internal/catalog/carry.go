@@ -7,8 +7,8 @@ import (
 	"maps"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/recipe/document"
 )
 
 // HealthCheck returns the text of a component's check: its own, or the registry's file. Text is nil for none.
@@ -39,7 +39,7 @@ func (c *Catalog) Carry(r *recipe.Recipe) (skipped []component.Skip, err error) 
 	if err != nil {
 		return nil, err
 	}
-	part := registry{header: header{APIVersion: document.APIVersion, Kind: registryKind}}
+	part := Registry{Header: Header{APIVersion: document.APIVersion, Kind: registryKind}}
 	for _, ref := range r.ComponentRefs {
 		if entry := c.Entries[ref.Name]; entry != nil {
 			part.Components = append(part.Components, entry)

@@ -17,8 +17,8 @@ import (
 	"sync"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/recipe/document"
 )
 
 // A Catalog is layers of files, later over earlier. It is safe for concurrent use, and is not to be changed.
@@ -117,7 +117,7 @@ func (c *Catalog) readRegistry(layer Layer) error {
 	}
 	entries := map[string]*Entry{}
 	for _, top := range tops {
-		var file registry
+		var file Registry
 		if err := c.decode(top, registryKind, &file); err != nil {
 			return err
 		}

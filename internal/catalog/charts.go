@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/recipe/document"
 )
 
 // A Chart is a chart that is in no repository.

@@ -11,7 +11,7 @@ import (
 	"testing/fstest"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/recipe/document"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/yamlfile"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // namingValues are the values by which charts, by Helm's convention, name and place their objects.

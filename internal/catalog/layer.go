@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"stile.dev/stile/internal/recipe/document"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/yamlfile"
 )
 

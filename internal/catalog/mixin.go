@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // addMixins applies each mixin that the overlays name once, after all of them.

@@ -3,8 +3,8 @@ package catalog
 import (
 	"strings"
 
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/recipe/document"
 )
 
 // A Fragment is what overlays, mixins and the values of profiles all add to a recipe.
@@ -35,12 +35,14 @@ type Mixin struct {
 	Place document.Place `json:"-"`
 }
 
-// readSpec reads a document that has a name and a spec.
+// A Specified is a file that has a name and a spec.
+type Specified[T any] struct {
+	Header
+	Spec T `json:"spec"`
+}
+
 func readSpec[T any](c *Catalog, top document.Place, kind string) (name string, spec *T, err error) {
-	var file struct {
-		header
-		Spec T `json:"spec"`
-	}
+	var file Specified[T]
 	if err := c.decode(top, kind, &file); err != nil {
 		return "", nil, err
 	}

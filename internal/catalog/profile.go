@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/recipe/document"
 )
 
 // A Profile is a choice between sets of values.

@@ -5,8 +5,8 @@ import (
 	"path"
 	"strings"
 
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/recipe/document"
 )
 
 const (
@@ -14,7 +14,8 @@ const (
 	registryKind = "ComponentRegistry"
 )
 
-type header struct {
+// A Header begins each file of a catalog.
+type Header struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Metadata   struct {
@@ -24,8 +25,9 @@ type header struct {
 	} `json:"metadata,omitzero"`
 }
 
-type registry struct {
-	header
+// A Registry lists every component that a recipe may name.
+type Registry struct {
+	Header
 	Components []*Entry `json:"components"`
 }
 

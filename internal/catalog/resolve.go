@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/recipe/document"
 	"stile.dev/stile/internal/yamlfile"
 )
 

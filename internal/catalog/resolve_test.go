@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 func valuesOf(t *testing.T, c *Catalog, r *recipe.Recipe, name string) string {

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/recipe/document"
 )
 
 // maxCombinations bounds a survey: criteria that are independent of each other multiply.

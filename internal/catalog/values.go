@@ -5,9 +5,9 @@ import (
 	"path"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/recipe"
-	"stile.dev/stile/internal/recipe/document"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 	"stile.dev/stile/internal/yamlfile"
 )
 

@@ -59,8 +59,8 @@ are edited or none. Components that share a pin move with it, and are named.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&dir, "repo", "C", ".", "the `folder` of the repository that holds the pins")
-	flags.StringVar(&cluster, "cluster", "", "only the components of this cluster")
-	flags.StringVarP(&namespace, "namespace", "n", "", "only the components in this namespace")
+	flags.StringVar(&cluster, "cluster", "", "only the components of this `cluster`")
+	flags.StringVarP(&namespace, "namespace", "n", "", "only the components of this `namespace`")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the edits and make none")
 	access.addForCharts(cmd)
 	return cmd

@@ -67,7 +67,7 @@ error, both as JSON lines.`,
 	flags.StringVar(&options.Agent.Cluster, "agent-cluster", "", "be the agent of the FleetCluster of this `name` on a hub")
 	flags.StringVar(&options.Agent.Account.Name, "agent-account", "upgrader", "the `account` in stile-system that the agent acts as")
 	flags.StringArrayVar(&options.Agent.Trusted, "trusted-repository", nil, "let the agent install from this `address`, and below it")
-	flags.StringVar(&options.DataDir, "data-dir", "", "keep backups and recordings in this `folder`")
+	flags.StringVar(&options.StateDir, "state-dir", "", "keep backups and recordings in this `folder`")
 	flags.StringVar(&options.CAFile, "ca-file", "", "verify chart repositories with this CA bundle `file`")
 	flags.DurationVar(&options.LeaseDuration, "lease-duration", 15*time.Second, "how long a dead leader is waited for")
 	flags.StringVar(&options.MetricsAddress, "metrics-address", ":8080", "serve /metrics at this `address`")

@@ -18,7 +18,7 @@ type fleetDemoFlags struct {
 
 func (f *fleetDemoFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.wanted, "fleet", false, "serve the dashboard on a simulated fleet")
-	cmd.Flags().IntVar(&f.clusters, "clusters", 48, "how many clusters the simulated fleet has")
+	cmd.Flags().IntVar(&f.clusters, "clusters", 48, "the `number` of clusters in the simulated fleet")
 	f.servingFlags.add(cmd)
 }
 

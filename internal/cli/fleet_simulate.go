@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/fleet"
 	"stile.dev/stile/internal/fleet/simulated"
 	"stile.dev/stile/internal/report"
@@ -78,11 +77,7 @@ func (f *simulateFlags) run(cmd *cobra.Command, arguments []string) error {
 		return err
 	}
 	calendar.Assumptions = append(calendar.Assumptions, assumptions...)
-	printed := struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-		simulated.Calendar
-	}{v1alpha1.GroupVersion.String(), "FleetCalendar", calendar}
+	printed := report.NewFleetCalendar(calendar)
 	return f.output.print(cmd, printed, func(w io.Writer, t report.Terminal) error { return report.Calendar(w, calendar, t) })
 }
 

@@ -49,7 +49,7 @@ func (f *planFlags) add(cmd *cobra.Command) {
 	flags.DurationVar(&o.Timeout, "timeout", 0, "how long a step may take before it fails (default: from its estimate)")
 	flags.StringVar(&f.onViolation, "on-violation", "hold", "the `answer` to a component's misconduct: hold or report")
 	flags.StringVar(&o.Name, "name", "", "the plan's `name` (default: CLUSTER-TARGET)")
-	flags.StringVar(&o.Namespace, "plan-namespace", ownapi.Namespace, "the `namespace` that holds the plan")
+	flags.StringVar(&o.Namespace, "plan-namespace", ownapi.Namespace, "the `namespace` of the plan")
 	flags.StringVar(&o.ServiceAccount, "service-account", "", "the `account` that the controller runs the plan as")
 	complete(cmd, "accept", slices.Concat(hazardIDs(), plan.WaiverIDs)...)
 	complete(cmd, "via", ways...)

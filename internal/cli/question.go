@@ -35,7 +35,7 @@ func (q *questionFlags) add(cmd *cobra.Command) {
 	flags.Var((*targetFlag)(&q.to), "to", "what is to run: a `source`, latest, or any number of NAME@VERSION and NAME=SOURCE")
 	q.values.add(cmd)
 	flags.StringVar(&q.releaseName, "release-name", "", "the release's `name`, or the only one to report")
-	flags.StringVarP(&q.deployer, "deployer", "d", "", "what installs it, where the source does not tell: "+
+	flags.StringVarP(&q.deployer, "deployer", "d", "", "the `deployer`, where the source does not tell: "+
 		strings.Join(wordsOf(component.Deployers), ", "))
 	flags.StringVar(&q.kubeVersion, "kube-version", "", "the cluster's Kubernetes `version`")
 	flags.StringVar(&q.toKubeVersion, "to-kube-version", "", "the Kubernetes `version` that the cluster is to run")

@@ -41,7 +41,7 @@ func Main() int {
 
 // Run runs one command.
 func Run(ctx context.Context, arguments []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
+	root := NewRoot()
 	asPlugin(root)
 	root.SetArgs(arguments)
 	root.SetIn(stdin)
@@ -66,7 +66,8 @@ func printError(stderr io.Writer, err error) {
 	}
 }
 
-func newRoot() *cobra.Command {
+// NewRoot returns the tree of commands.
+func NewRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "stile",
 		Short: "Tell whether an upgrade of Kubernetes operators and add-ons is safe",

@@ -42,7 +42,7 @@ func (a *accessFlags) addForCharts(cmd *cobra.Command) {
 func (a *accessFlags) add(cmd *cobra.Command) {
 	a.addForCharts(cmd)
 	flags := cmd.Flags()
-	flags.StringVarP(&a.namespace, "namespace", "n", "", "the release's namespace, or the only one to read of a cluster")
+	flags.StringVarP(&a.namespace, "namespace", "n", "", "the release's `namespace`, or the only one to read of a cluster")
 	flags.StringVar(&a.kube.Kubeconfig, "kubeconfig", "", "the kubeconfig `file`")
 	flags.StringVar(&a.kube.Context, "kube-context", "", "the kubeconfig `context`")
 	flags.StringArrayVar(&a.records, "records", nil, "add the upgrade records under this `folder`")

@@ -5,11 +5,25 @@ import (
 	"strings"
 	"time"
 
-	"stile.dev/stile/internal/recipe/document"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/yamlfile"
 )
 
 const exceptionsKind = "ConductExceptions"
+
+// An ExceptionsFile excuses violations until some day.
+type ExceptionsFile struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Exceptions []struct {
+		Component string         `json:"component"`
+		Rule      Rule           `json:"rule"`
+		Reason    string         `json:"reason"`
+		Ticket    string         `json:"ticket"`
+		Expiry    string         `json:"expiry"`
+		Place     document.Place `json:"-"`
+	} `json:"exceptions"`
+}
 
 // ReadExceptions reads an exceptions file.
 func ReadExceptions(path string) ([]Exception, error) {
@@ -36,18 +50,7 @@ func exceptionsAt(top document.Place) (all []Exception, _ error) {
 	if len(top.Items()) > 0 {
 		top = top.Under("exceptions")
 	}
-	var file struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-		Exceptions []struct {
-			Component string `json:"component"`
-			Rule      Rule   `json:"rule"`
-			Reason    string `json:"reason"`
-			Ticket    string `json:"ticket"`
-			Expiry    string `json:"expiry"`
-			Place     document.Place
-		} `json:"exceptions"`
-	}
+	var file ExceptionsFile
 	if kind, version := top.Text("kind"), top.Text("apiVersion"); kind != "" && kind != exceptionsKind ||
 		version != "" && version != document.APIVersion {
 		return nil, top.Errorf("this is not a %s of %s", exceptionsKind, document.APIVersion)

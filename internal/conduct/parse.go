@@ -11,7 +11,7 @@ import (
 
 	"sigs.k8s.io/json"
 
-	"stile.dev/stile/internal/recipe/document"
+	"stile.dev/stile/internal/document"
 )
 
 var keys = strings.Fields(`time component node event since version available progressing degraded reason message causes

@@ -9,8 +9,6 @@ import (
 	"stile.dev/stile/internal/component"
 )
 
-//go:generate go run ./reference ../../docs/hazards.md
-
 // A Hazard is one kind of trouble.
 type Hazard struct {
 	ID string

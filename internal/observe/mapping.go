@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/util/jsonpath"
 
-	"stile.dev/stile/internal/recipe/document"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/yamlfile"
 )
 
@@ -19,19 +19,26 @@ const mappingKind = "ConditionMapping"
 // A Mapping names objects whose own conditions say how a component stands. The zero value names none.
 type Mapping struct{ rules []rule }
 
+// A MappingFile lists objects whose own conditions are read.
+type MappingFile struct {
+	APIVersion string         `json:"apiVersion"`
+	Kind       string         `json:"kind"`
+	Objects    []mappingEntry `json:"objects"`
+}
+
 type mappingEntry struct {
-	APIVersion    string `json:"apiVersion"`
-	Kind          string `json:"kind"`
-	Namespace     string `json:"namespace"`
-	Name          string `json:"name"`
-	LabelSelector string `json:"labelSelector"`
-	Component     string `json:"component"`
-	Version       string `json:"version"`
-	Available     string `json:"available"`
-	Progressing   string `json:"progressing"`
-	Degraded      string `json:"degraded"`
-	UpdatesNodes  bool   `json:"updatesNodes"`
-	Place         document.Place
+	APIVersion    string         `json:"apiVersion"`
+	Kind          string         `json:"kind"`
+	Namespace     string         `json:"namespace"`
+	Name          string         `json:"name"`
+	LabelSelector string         `json:"labelSelector"`
+	Component     string         `json:"component"`
+	Version       string         `json:"version"`
+	Available     string         `json:"available"`
+	Progressing   string         `json:"progressing"`
+	Degraded      string         `json:"degraded"`
+	UpdatesNodes  bool           `json:"updatesNodes"`
+	Place         document.Place `json:"-"`
 }
 
 // ReadMapping reads a mapping file. The path "" stands for none.
@@ -51,11 +58,7 @@ func ReadMapping(path string) (m Mapping, _ error) {
 		if top.Text("apiVersion") != document.APIVersion || top.Text("kind") != mappingKind {
 			return m, top.Errorf("a mapping begins with apiVersion: %s and kind: %s", document.APIVersion, mappingKind)
 		}
-		var file struct {
-			APIVersion string         `json:"apiVersion"`
-			Kind       string         `json:"kind"`
-			Objects    []mappingEntry `json:"objects"`
-		}
+		var file MappingFile
 		if _, err := top.Decode(&file); err != nil {
 			return m, err
 		}

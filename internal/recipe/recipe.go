@@ -5,8 +5,8 @@ package recipe
 import (
 	"slices"
 
-	"stile.dev/stile/internal/recipe/document"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/document"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // Kind is the kind of a recipe.

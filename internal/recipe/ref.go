@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"stile.dev/stile/internal/recipe/document"
+	"stile.dev/stile/internal/document"
 )
 
 // The types of component. One with manifests only is of type Helm and has no Source.

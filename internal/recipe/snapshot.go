@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/recipe/document"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/yamlfile"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
 	"stile.dev/stile/internal/render/worker"
 	"stile.dev/stile/internal/secret"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // findDefaults returns the defaults that changed, and whose old value would give other objects in the new chart.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // ProbePaths returns a comparison's probes, with the value paths added that only the old chart reads. It fills each

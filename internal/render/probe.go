@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
 	"stile.dev/stile/internal/render/worker"
+	"stile.dev/stile/internal/valuepath"
 	"stile.dev/stile/internal/yamlfile"
 )
 

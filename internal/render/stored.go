@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
 	"stile.dev/stile/internal/render/worker"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // probeStored finds the keys that shape nothing in the new chart, and whose values the stored manifest shows in

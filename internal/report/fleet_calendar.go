@@ -11,6 +11,18 @@ import (
 	"stile.dev/stile/internal/fleet/simulated"
 )
 
+// A FleetCalendar is what stile fleet simulate prints.
+type FleetCalendar struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	simulated.Calendar
+}
+
+// NewFleetCalendar names the format of a calendar.
+func NewFleetCalendar(c simulated.Calendar) FleetCalendar {
+	return FleetCalendar{"stile.dev/v1alpha1", "FleetCalendar", c}
+}
+
 // Calendar writes when each wave would take a release, which clusters would not, and what that assumes.
 func Calendar(w io.Writer, c simulated.Calendar, t Terminal) error {
 	p, label := newPage(t), calendarLabels(c)

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"io"
 
-	yamldocument "stile.dev/stile/internal/recipe/document"
+	yamldocument "stile.dev/stile/internal/document"
 )
 
 // JSON writes a value as indented JSON.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/document"
 	"stile.dev/stile/internal/fleet"
-	"stile.dev/stile/internal/recipe/document"
 )
 
 // ErrNoFleet says that a hub has no Fleet at all.

@@ -49,8 +49,9 @@ func TestSteeringAFleet(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, sandboxtest.Shared(t))
 	s.shop()
-	editor := s.as("editor", `[{apiGroups: [stile.dev], resources: ["*"], verbs: [get, list, patch]},
-  {apiGroups: [""], resources: [services], verbs: [list]}]`)
+	reader := s.as("reader", `[{apiGroups: [stile.dev, ""], resources: [fleets, platformreleases, fleetclusters, services], verbs: [get, list]}]`)
+	viewer := s.withRoles("viewer", "stile-fleet-viewer")
+	editor := s.withRoles("editor", "stile-fleet-viewer", "stile-fleet-operator")
 	spec := func(path string) string {
 		return s.run("kubectl get fleet shop -o jsonpath='{.spec." + path + "}'")
 	}
@@ -62,12 +63,12 @@ func TestSteeringAFleet(t *testing.T) {
 		}
 	}
 
-	s.expectIn(s.run("stile fleet status"), "unattended: fleet shop", "controller is not running", "* As last seen")
-	s.expectIn(editor.run("stile fleet status"), "its Lease cannot be read")
-	s.expectIn(s.run("stile fleet simulate"), "release 1.5.0 in the fleet shop", "is not running, is started now")
+	s.expectIn(viewer.run("stile fleet status"), "unattended: fleet shop", "controller is not running", "* As last seen")
+	s.expectIn(reader.run("stile fleet status"), "its Lease cannot be read")
+	s.expectIn(viewer.run("stile fleet simulate"), "release 1.5.0 in the fleet shop", "is not running, is started now")
 	s.run("kubectl get fleets,platformreleases,fleetclusters -A -o yaml > saved.yaml; stile fleet why prod-2 -f saved.yaml")
 
-	watch := s.shell("exec stile fleet status --watch > watch.log")
+	watch := viewer.shell("exec stile fleet status --watch > watch.log")
 	s.must(watch.Start())
 	awaitLine := func(line string) {
 		s.await(line, func() bool {
@@ -76,6 +77,8 @@ func TestSteeringAFleet(t *testing.T) {
 		})
 	}
 	awaitLine("fleet shop")
+	page := viewer.dashboard("stile dashboard --listen 127.0.0.1:0")
+	s.await("the dashboard", func() bool { return strings.Contains(page.get("/"), "prod-2") })
 
 	s.expectIn(s.run("stile fleet pause --dry-run"), "Pause the fleet shop.", "dry run")
 	if got := spec("paused"); got != "" {
@@ -127,6 +130,5 @@ kubectl get platformreleases -o jsonpath='{.items[*].spec.channel} {.items[0].sp
 	refused(editor, "stile fleet approve 1.5.0 --cluster canary-1 --yes", "stile fleet resume 1.5.0")
 	s.expectIn(editor.run("stile fleet resume 1.5.0; stile fleet resume 1.5.0"), "in spite of 1 failure", "1.5.0 is not halted.")
 
-	reader := s.as("reader", `[{apiGroups: [stile.dev, ""], resources: [fleets, platformreleases, fleetclusters, services], verbs: [get, list]}]`)
 	refused(reader, "stile fleet pause", "changing the Fleet shop", "forbidden")
 }

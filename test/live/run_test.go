@@ -32,7 +32,7 @@ func TestRuns(t *testing.T) {
 		{"edited by another", editedByAnother},
 		{"another upgrades meanwhile", anotherUpgradesMeanwhile}, {"a revision is pruned", revisionIsPruned},
 		{"a later object has moved", laterObjectHasMoved}, {"a one-way upgrade is refused", oneWayIsRefused},
-		{"a one-way hook fails", oneWayHookFails},
+		{"a one-way hook fails", oneWayHookFails}, {"the manual's roles", theManualsRoles},
 		{"the API server restarts", apiServerRestarts},
 	} {
 		t.Run(story.name, func(t *testing.T) {

@@ -834,10 +834,10 @@ spec:
                     description: Incomplete says that it may have other components
                       too.
                     type: boolean
-                  kubernetes:
+                  kubeVersion:
                     type: string
                 required:
-                - kubernetes
+                - kubeVersion
                 type: object
               message:
                 type: string

@@ -200,6 +200,11 @@ spec:
                     maxLength: 2000
                     pattern: ^(https?|oci)://[^/@?#\s]+(/[^?#\s]*)?$
                     type: string
+                  serviceAccountName:
+                    description: ServiceAccountName is one of the controller's accounts
+                      in stile-system. Its imagePullSecrets are the logins.
+                    maxLength: 253
+                    type: string
                   versions:
                     description: Versions is a range as a record writes it, such as
                       ">=1.4.0 <2.0.0".

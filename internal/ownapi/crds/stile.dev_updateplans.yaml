@@ -1393,8 +1393,8 @@ spec:
                     expect:
                       description: Expect is the world as it was planned for.
                       properties:
-                        kubernetes:
-                          description: Kubernetes is the cluster's major and minor
+                        kubeVersion:
+                          description: KubeVersion is the cluster's major and minor
                             version, as 1.34.
                           type: string
                         objects:

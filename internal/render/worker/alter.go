@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 const mostComparedTexts = 6

@@ -13,8 +13,8 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
 	"stile.dev/stile/internal/secret"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // blame turns a failure into a refusal if the chart says so or the user's values cause it, and else into an error.

@@ -12,7 +12,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"stile.dev/stile/internal/chart"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 	"stile.dev/stile/internal/yamlfile"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // mentions knows which templates speak of which names. It only guides probes to where they are likely to show

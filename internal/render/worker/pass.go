@@ -6,7 +6,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // A pass is one run over some templates of a chart. They share a copy of the values, which templates can edit.

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 	"stile.dev/stile/internal/yamlfile"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/manifest"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 type settings = []valuepath.Setting

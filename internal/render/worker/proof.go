@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // proveIgnored keeps the effects, seen in the old chart, of keys that no alteration makes matter in this one.

@@ -8,7 +8,7 @@ import (
 
 	"stile.dev/stile/internal/chart"
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // A Job is all that decides a render.

@@ -16,7 +16,7 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // Validate holds merged values against the schemas of a chart whose subcharts are settled. Unlike Helm, it opens no

@@ -11,7 +11,7 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"stile.dev/stile/internal/component"
-	"stile.dev/stile/internal/render/valuepath"
+	"stile.dev/stile/internal/valuepath"
 )
 
 // A search looks for the keys that have taken over from ignored ones. Names choose what is tried; a successor

@@ -18,6 +18,7 @@ spec:
     versions: ">=1.0.0 <2.0.0"
     channelAnnotation: example.org/channel
     interval: 1h
+    serviceAccountName: upgrader
   agentTimeout: 10m
   approvals:
     - {type: Wave, version: 1.1.0, wave: prod, unproven: true, by: operator, at: "2026-12-01T09:00:00Z"}

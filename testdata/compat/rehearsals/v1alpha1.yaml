@@ -112,8 +112,10 @@ components:
           kind: PersistentVolumeClaim
           namespace: default
           name: store
+      dropped: []
       agreement: confirmed
     skipped: []
+plans: []
 skipped: []
 incomplete: false
 limits:
