@@ -81,15 +81,15 @@ func (g Git) validate() error {
 	address, err := url.Parse(g.withScheme())
 	switch {
 	case hasLogin(g.URL):
-		return errors.New("--repo holds a login, which the bundle would publish; put it in a Secret of the deployer's")
+		return errors.New("--git-url holds a login, which the bundle would publish; put it in a Secret of the deployer's")
 	case err != nil || address.Host == "" || !slices.Contains([]string{"http", "https", "ssh"}, address.Scheme):
-		return errors.New("--repo is the address of a Git repository, as https://HOST/PATH or git@HOST:PATH")
+		return errors.New("--git-url is the address of a Git repository, as https://HOST/PATH or git@HOST:PATH")
 	case g.Branch == "":
-		return errors.New("--repo-branch needs a branch's name")
+		return errors.New("--git-branch needs a branch's name")
 	case !fs.ValidPath(path.Clean(g.Path)) || patternCharacter.MatchString(g.Path):
-		return fmt.Errorf("--repo-path %q must be a folder named from the repository's top, without wildcards", g.Path)
+		return fmt.Errorf("--git-folder %q must be a folder named from the repository's top, without wildcards", g.Path)
 	case g.Secret != "" && len(validation.IsDNS1123Subdomain(g.Secret)) > 0:
-		return errors.New("--repo-secret is the name of a Secret, in lower-case letters, digits, dots and dashes")
+		return errors.New("--git-secret is the name of a Secret, in lower-case letters, digits, dots and dashes")
 	}
 	return nil
 }
