@@ -58,7 +58,7 @@ func (b *builder) auditCRDs(ctx context.Context) error {
 	if unseen != nil {
 		b.bundle.note(
 			"ownsCRDs is not audited against %s, whose objects could not be had: a CRD may be shared with them.",
-			listed(unseen))
+			component.Join(unseen, "and"))
 	}
 	return errors.Join(faults...)
 }
@@ -145,7 +145,7 @@ func (b *builder) audit(index int, shipments []shipment) error {
 	}
 	if r.OwnedCRDs = owned; b.Deployer == component.Flux && owned.Partial {
 		b.bundle.note("ownsCRDs has lapsed for %s: Flux would replace the CRDs of %s too, which are excluded. "+
-			"Apply its own by hand.", r.Name, listed(owned.ExcludeSubcharts))
+			"Apply its own by hand.", r.Name, component.Join(owned.ExcludeSubcharts, "and"))
 	}
 	return nil
 }

@@ -153,6 +153,6 @@ func (b *builder) addNotes() {
 	}
 	if len(skipped) > 0 {
 		bundle.note("Skipped, as they are functions inside AICR: the validations %s.",
-			listed(slices.Sorted(maps.Keys(skipped))))
+			component.Join(slices.Sorted(maps.Keys(skipped)), "and"))
 	}
 }

@@ -140,7 +140,7 @@ func (e indexEntry) component(deployer component.Deployer) component.Component {
 		c.Options.CRDs = component.CRDsApplied
 	}
 	if e.StaleSubcharts != nil {
-		c.Skipped = []string{"the CRDs of " + listed(e.StaleSubcharts) + ": the bundle does not apply them"}
+		c.Skipped = []string{"the CRDs of " + component.Join(e.StaleSubcharts, "and") + ": the bundle does not apply them"}
 	}
 	if (Target{Deployer: deployer}).isArgoCD() {
 		c.Options = component.Options{Apply: component.ServerSide, Prune: new(true), Uninstalls: new(false)}

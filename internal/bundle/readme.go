@@ -81,7 +81,7 @@ func (b *Bundle) crdSection() string {
 		how := map[component.Deployer]string{
 			component.Helm: "´install.sh´ runs ´apply-crds.sh´ first", component.Flux: "´crds: CreateReplace´ is set",
 		}
-		text += fmt.Sprintf("\nThe exceptions own their CRDs, so %s: %s.\n", how[b.Deployer], listed(applied))
+		text += fmt.Sprintf("\nThe exceptions own their CRDs, so %s: %s.\n", how[b.Deployer], component.Join(applied, "and"))
 	}
 	if byHand.Len() == 0 {
 		return text

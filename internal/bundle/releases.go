@@ -157,11 +157,3 @@ func (b *builder) checkSource(ref recipe.Ref) error {
 	}
 	return nil
 }
-
-// listed joins words for a sentence.
-func listed(words []string) string {
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " and " + words[last]
-	}
-	return strings.Join(words, "")
-}

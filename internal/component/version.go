@@ -1,7 +1,6 @@
 package component
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -37,12 +36,4 @@ func Span(from, to *semver.Version) string {
 	default:
 		return "prerelease"
 	}
-}
-
-// Count writes a number with the form of a word that goes with it: "1 pod", "3 pods".
-func Count[N int | int64 | uint64](n N, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

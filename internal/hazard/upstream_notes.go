@@ -39,5 +39,5 @@ var (
 )
 
 func excerpt(markdown string) string {
-	return cut(strings.Join(strings.Fields(emphasis.Replace(link.ReplaceAllString(markdown, "$1"))), " "), 220)
+	return component.Clip(strings.Join(strings.Fields(emphasis.Replace(link.ReplaceAllString(markdown, "$1"))), " "), 220)
 }

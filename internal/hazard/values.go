@@ -95,11 +95,4 @@ of replicas, a port. Image tags are left out. To keep the old behaviour, set the
 	},
 }
 
-func brief(text string) string { return cut(text, 60) }
-
-func cut(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return text
-}
+func brief(text string) string { return component.Clip(text, 60) }

@@ -15,22 +15,14 @@ func note(object component.Ref, field, format string, arguments ...any) componen
 	}
 }
 
+const shownNames = 3
+
 // some joins the first few items of a list, and counts the rest.
-func some(items []string) string { return someOf(items, len(items)) }
+func some(items []string) string { return component.Few(items, shownNames) }
 
-func someOf(items []string, total int) string {
-	const shown = 3
-	switch {
-	case total > len(items) || total > shown+1:
-		items = items[:min(shown, len(items))]
-		return fmt.Sprintf("%s and %d more", strings.Join(items, ", "), total-len(items))
-	case len(items) > 1:
-		return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
-	}
-	return strings.Join(items, "")
+func named(sample component.Sample) string {
+	return component.FewOf(sample.Names, sample.Count, shownNames)
 }
-
-func named(sample component.Sample) string { return someOf(sample.Names, sample.Count) }
 
 // agree picks the form of a verb that goes with a count.
 func agree(n int, one, many string) string {

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/component"
 )
 
 // The reasons of events.
@@ -142,9 +142,4 @@ func sentences(texts ...string) string {
 // maxMessage keeps a plan of many steps well within what the API server stores.
 const maxMessage = 1000
 
-func clipped(text string) string {
-	if utf8.RuneCountInString(text) <= maxMessage {
-		return text
-	}
-	return string([]rune(text)[:maxMessage-1]) + "…"
-}
+func clipped(text string) string { return component.Clip(text, maxMessage) }

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf8"
+
+	"stile.dev/stile/internal/component"
 )
 
 // maxMessage keeps a status of many messages well within what the API server stores.
@@ -19,21 +20,9 @@ func sentence(format string, arguments ...any) string {
 	return clipped(strings.TrimSuffix(text, ".") + ".")
 }
 
-func clipped(text string) string {
-	if text = strings.ToValidUTF8(text, "?"); utf8.RuneCountInString(text) > maxMessage {
-		return string([]rune(text)[:maxMessage-1]) + "…"
-	}
-	return text
-}
+func clipped(text string) string { return component.Clip(strings.ToValidUTF8(text, "?"), maxMessage) }
 
 func first[T any](items []T, most int) []T { return items[:min(len(items), most)] }
 
 // someOf joins the first few of some phrases.
-func someOf(phrases []string) string {
-	const shown = 3
-	text := strings.Join(first(phrases, shown), "; ")
-	if len(phrases) > shown {
-		text += fmt.Sprintf("; and %d more", len(phrases)-shown)
-	}
-	return text
-}
+func someOf(phrases []string) string { return component.AtMost(phrases, 3, "; ") }

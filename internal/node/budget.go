@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"stile.dev/stile/internal/component"
 )
 
 // A Budget is what planning needs of a PodDisruptionBudget.
@@ -57,10 +59,10 @@ func (b *budgetReading) exceededBy(pods []*corev1.Pod, alone bool) string {
 	}
 	switch {
 	case len(lost) > b.allowed:
-		return fmt.Sprintf("%s (budget %s can spare %d)", some(lost, 3, ", "), b.Name, b.allowed)
+		return fmt.Sprintf("%s (budget %s can spare %d)", component.AtMost(lost, 3, ", "), b.Name, b.allowed)
 	case len(lost) > 0 && !alone:
 		return fmt.Sprintf("%s (budget %s is safe only with a maxUnavailable of 1 in the NodeGroup)",
-			some(lost, 3, ", "), b.Name)
+			component.AtMost(lost, 3, ", "), b.Name)
 	}
 	return ""
 }
@@ -79,7 +81,7 @@ func (b Budget) never() string {
 	case b.MaxUnavailable != nil && scaled(b.MaxUnavailable) == 0:
 		return "maxUnavailable is " + b.MaxUnavailable.String()
 	case b.MinAvailable != nil && scaled(b.MinAvailable) >= b.Pods:
-		return fmt.Sprintf("minAvailable is %s, and it has %s", b.MinAvailable, count(b.Pods, "pod"))
+		return fmt.Sprintf("minAvailable is %s, and it has %s", b.MinAvailable, component.Count(b.Pods, "pod", "pods"))
 	}
 	return ""
 }

@@ -12,6 +12,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"stile.dev/stile/internal/component"
 )
 
 // drain hands a node over once it is empty.
@@ -74,7 +76,7 @@ func (p *pass) canSpare(ctx context.Context, n Node, returned []*corev1.Pod) (bo
 	}
 	if len(excesses) > 0 {
 		p.blocks = append(p.blocks,
-			n.Name+" is not drained, since pods that tolerate the cordon came back: "+some(excesses, 2, ", "))
+			n.Name+" is not drained, since pods that tolerate the cordon came back: "+component.AtMost(excesses, 2, ", "))
 	}
 	return len(excesses) == 0, nil
 }
@@ -100,10 +102,10 @@ func (p *pass) evictAll(ctx context.Context, n Node, pods []Pod) error {
 		}
 	}
 	if len(refusals) > 0 {
-		p.blocks = append(p.blocks, "on "+n.Name+", "+some(refusals, 2, ", "))
+		p.blocks = append(p.blocks, "on "+n.Name+", "+component.AtMost(refusals, 2, ", "))
 	}
 	if len(ending) > 0 {
-		p.works = append(p.works, "on "+n.Name+", waiting for the end of "+some(ending, 2, ", "))
+		p.works = append(p.works, "on "+n.Name+", waiting for the end of "+component.AtMost(ending, 2, ", "))
 	}
 	return nil
 }

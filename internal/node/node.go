@@ -7,7 +7,6 @@ package node
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/component"
 )
 
 // A Node is what decisions need of one.
@@ -111,20 +111,5 @@ func names(nodes []Node) string {
 	for i, n := range nodes {
 		all[i] = n.Name
 	}
-	return some(all, 10, ", ")
-}
-
-// some joins the first few of a list, so that a message stays short in a cluster of any size.
-func some(all []string, most int, separator string) string {
-	if len(all) <= most {
-		return strings.Join(all, separator)
-	}
-	return fmt.Sprintf("%s%sand %d more", strings.Join(all[:most], separator), separator, len(all)-most)
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return component.AtMost(all, 10, ", ")
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/component"
 )
 
 // maxSkew is by how many minor versions a kubelet may be older than the API server.
@@ -104,7 +105,7 @@ func (p planning) drainSteps() []v1alpha1.Step {
 		return nil
 	}
 	return []v1alpha1.Step{manualStep("k8s-drain-obstacles", "Clear what would hold up a drain", found, v1alpha1.Manual{
-		Cause: some(found, 3, "; ") + ".",
+		Cause: component.AtMost(found, 3, "; ") + ".",
 		Instructions: "Loosen each budget or add replicas, leave each pod under one budget, narrow tolerations that " +
 			"match the cordon, and move protected pods or allow their eviction in the NodeGroup. " +
 			"A drain waits for any that remains.",

@@ -18,6 +18,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/act"
+	"stile.dev/stile/internal/component"
 )
 
 // soon is the time to the next pass, after one that has moved a node on.
@@ -54,7 +55,7 @@ func (u *Updater) carryOut(ctx context.Context, job *act.Job, s situation, d dec
 		setbacks = append(setbacks, err.Error())
 	}
 	outcome := act.Outcome{
-		Message: heading + ": " + some(slices.Concat(d.stops, setbacks, p.blocks, d.waits, p.works), 4, "; "),
+		Message: heading + ": " + component.AtMost(slices.Concat(d.stops, setbacks, p.blocks, d.waits, p.works), 4, "; "),
 		Waiting: !d.underWay && !p.moved && len(p.works) == 0,
 	}
 	if len(p.errors) > 0 {
@@ -178,7 +179,7 @@ func (p *pass) dismiss(ctx context.Context, n Node) error {
 func farewell(job *act.Job, s situation, d decision) string {
 	members := s.groups.members(s.group.name, s.nodes)
 	at := those(members, func(n Node) bool { return n.at(s.target) })
-	parts := []string{fmt.Sprintf("%d of %s at %s.", len(at), count(len(members), "node"), s.target)}
+	parts := []string{fmt.Sprintf("%d of %s at %s.", len(at), component.Count(len(members), "node", "nodes"), s.target)}
 	last := !slices.ContainsFunc(job.Plan.Spec.Steps[job.Plan.Spec.StepIndex(s.step)+1:], isNodeStep)
 	if last {
 		members = s.nodes

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/component"
 )
 
 type planning struct {
@@ -79,7 +80,7 @@ func (p planning) step(g group) (v1alpha1.Step, bool) {
 func (p planning) describe(g group, members []Node, limit int) []string {
 	due := those(members, p.due)
 	lines := []string{fmt.Sprintf("cordons, drains and updates %s, %d at a time: %s",
-		count(len(due), "node"), min(limit, len(due)), names(due))}
+		component.Count(len(due), "node", "nodes"), min(limit, len(due)), names(due))}
 	if g.TopologyKey != "" {
 		lines = append(lines, "one value of "+g.TopologyKey+" at a time")
 	}
@@ -116,11 +117,11 @@ func (p planning) estimate(g group, nodes, rounds int) v1alpha1.Duration {
 	}
 	if taken := p.roundsTaken(g); len(taken) > 0 {
 		each = max(taken[len(taken)/2].Round(time.Second), time.Second)
-		source = "the median of " + count(len(taken), "earlier run")
+		source = "the median of " + component.Count(len(taken), "earlier run", "earlier runs")
 	}
 	eta := each * time.Duration(rounds)
 	return v1alpha1.Duration{ETA: metav1.Duration{Duration: eta}, Info: []string{
-		fmt.Sprintf("%s in %s × %s = %s", count(nodes, "node"), count(rounds, "round"), each, eta),
+		fmt.Sprintf("%s in %s × %s = %s", component.Count(nodes, "node", "nodes"), component.Count(rounds, "round", "rounds"), each, eta),
 		fmt.Sprintf("%s a round is %s", each, source),
 	}}
 }
@@ -150,7 +151,7 @@ func (p planning) impact(g group, members []Node, atOnce int) v1alpha1.Impact {
 	}
 	evicted := those(p.Pods, func(pod Pod) bool { return drained[pod.Node] })
 	if len(evicted) > 0 {
-		impact.Info = append(impact.Info, "evicts "+count(len(evicted), "pod")+", within their disruption budgets")
+		impact.Info = append(impact.Info, "evicts "+component.Count(len(evicted), "pod", "pods")+", within their disruption budgets")
 	}
 	for _, pod := range evicted {
 		if pod.Unmanaged && g.Drain.EvictUnmanagedPods {

@@ -21,6 +21,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/act"
+	"stile.dev/stile/internal/component"
 )
 
 // An Updater runs one node step, a pass at a time. It holds the watches that spare each pass a list, and nothing that
@@ -74,7 +75,7 @@ func (u *Updater) Update(ctx context.Context, job *act.Job, action v1alpha1.Upda
 	if d.done {
 		return act.Done("%s", farewell(job, s, d)), nil
 	}
-	return u.carryOut(ctx, job, s, d, fmt.Sprintf("%d of %s updated", d.members-d.due, count(d.members, "node")))
+	return u.carryOut(ctx, job, s, d, fmt.Sprintf("%d of %s updated", d.members-d.due, component.Count(d.members, "node", "nodes")))
 }
 
 // CleanUp gives back the nodes of a step that is aborted or has failed. It waits for the updaters that are at work,

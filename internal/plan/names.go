@@ -137,16 +137,7 @@ func minorOf(version string) string {
 }
 
 // listed joins the first few of some names.
-func listed(names []string) string {
-	const shown = 3
-	switch {
-	case len(names) > shown+1:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	case len(names) > 1:
-		return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
-	}
-	return strings.Join(names, "")
-}
+func listed(names []string) string { return component.Few(names, 3) }
 
 // firstLines keeps a list short enough to be read.
 func firstLines(lines []string) []string {

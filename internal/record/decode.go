@@ -10,6 +10,8 @@ import (
 
 	"github.com/agext/levenshtein"
 	"go.yaml.in/yaml/v3"
+
+	"stile.dev/stile/internal/component"
 )
 
 // A place is where a map and its keys stand in their file.
@@ -128,7 +130,7 @@ func (d decoder) allowed(key string, line int, field reflect.StructField, value 
 	if len(choices) == 0 || value.IsZero() || slices.Contains(choices, value.String()) {
 		return true
 	}
-	d.fault(line, ruleValue, "%s cannot be %q; write %s", key, value.String(), list(choices, "or"))
+	d.fault(line, ruleValue, "%s cannot be %q; write %s", key, value.String(), component.Join(choices, "or"))
 	return false
 }
 
@@ -201,18 +203,4 @@ func nearest[S ~string](word S, known []S) S {
 		}
 	}
 	return best
-}
-
-// list joins words as a sentence does: "a, b or c".
-func list[S ~string](words []S, conjunction string) string {
-	var joined strings.Builder
-	for i, word := range words {
-		if i == len(words)-1 && i > 0 {
-			joined.WriteString(" " + conjunction + " ")
-		} else if i > 0 {
-			joined.WriteString(", ")
-		}
-		joined.WriteString(string(word))
-	}
-	return joined.String()
 }

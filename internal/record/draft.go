@@ -100,7 +100,7 @@ func draftSummary(findings []component.Finding) string {
 		return "The charts show no hazard, and no one has run this upgrade yet."
 	}
 	slices.Sort(hazards)
-	return "The charts show " + list(slices.Compact(hazards), "and") + "."
+	return "The charts show " + component.Join(slices.Compact(hazards), "and") + "."
 }
 
 // draftGroups merges the deployers whose steps are the same. The largest group becomes the remainder.

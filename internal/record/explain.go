@@ -58,7 +58,7 @@ func names(transitions []*Transition) string {
 	for _, t := range transitions {
 		versions = append(versions, t.name())
 	}
-	return list(versions, "and")
+	return component.Join(versions, "and")
 }
 
 // notes returns the record's own notes on the way, then what a built-in record leaves uncovered.

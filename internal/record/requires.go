@@ -133,7 +133,7 @@ func kubeRange(version string) (r Range) {
 }
 
 func (a *audit) distribution(want []string) {
-	need := "to run on " + list(want, "or")
+	need := "to run on " + component.Join(want, "or")
 	switch {
 	case len(want) == 0:
 	case a.Distribution == "":

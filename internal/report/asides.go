@@ -24,7 +24,7 @@ func notChecked(rows []row, skips []component.Skip, named bool) (lines []string)
 	}
 	for _, cause := range causes {
 		if named {
-			cause = few(of[cause], shownDetails) + ": " + cause
+			cause = component.Few(of[cause], shownDetails) + ": " + cause
 		}
 		lines = append(lines, fullStop(cause))
 	}
@@ -113,7 +113,7 @@ func freshAcceptances(rows []row) (lines []string) {
 	for _, r := range rows {
 		if len(r.FreshlyAccepted) > 0 {
 			lines = append(lines, fmt.Sprintf("This change itself adds the acceptance of %s for %s. Review that too.",
-				few(r.FreshlyAccepted, shownDetails), r.Label))
+				component.Few(r.FreshlyAccepted, shownDetails), r.Label))
 		}
 	}
 	return lines

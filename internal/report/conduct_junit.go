@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/conduct"
 )
 
@@ -156,7 +157,7 @@ func junitOutcome(lines ...string) *junitResult {
 	for i, line := range lines {
 		lines[i] = Plain(line)
 	}
-	return &junitResult{Message: clipped(lines[0], 200), Text: strings.Join(lines, "\n")}
+	return &junitResult{Message: component.Clip(lines[0], 200), Text: strings.Join(lines, "\n")}
 }
 
 func junitTime(d time.Duration) string { return strconv.FormatFloat(d.Seconds(), 'f', 3, 64) }

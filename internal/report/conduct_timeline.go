@@ -107,7 +107,7 @@ func (t *timeline) lane(c conduct.Course) timelineLane {
 }
 
 func (t *timeline) draw(span conduct.Span) shape {
-	detail := clipped(causeText(span.Cause), 300)
+	detail := component.Clip(causeText(span.Cause), 300)
 	if span.Merged {
 		detail = "The worst of several that are too near to draw. " + detail
 	}
@@ -134,7 +134,7 @@ func (t *timeline) flagged(flags []laneFlag, b breach) []laneFlag {
 	left, title := t.share(b.From.Sub(t.From)), strconv.Itoa(b.Number)+". "+string(b.Rule)
 	if n := len(flags); n > 0 && left-flags[n-1].Left < room {
 		last := &flags[n-1]
-		last.More, last.Excepted, last.Title = true, last.Excepted && b.Excepted, clipped(last.Title+"; "+title, 300)
+		last.More, last.Excepted, last.Title = true, last.Excepted && b.Excepted, component.Clip(last.Title+"; "+title, 300)
 		return flags
 	}
 	return append(flags, laneFlag{Left: left, Number: b.Number, Excepted: b.Excepted, Title: title})

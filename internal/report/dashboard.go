@@ -15,6 +15,3 @@ func StepWord(step status.Step, isCurrent bool) string {
 
 // Period says when something was, and for how long.
 func Period(from, to time.Time) string { return period(from, to) }
-
-// Clipped cuts text to so many characters.
-func Clipped(text string, most int) string { return clipped(text, most) }

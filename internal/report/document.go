@@ -68,7 +68,7 @@ func newDocument(report assess.Report, verbose bool) document {
 			if verbose {
 				shown = len(r.clusters)
 			}
-			e.Asides = append(e.Asides, "The clusters are "+few(r.clusters, shown)+".")
+			e.Asides = append(e.Asides, "The clusters are "+component.Few(r.clusters, shown)+".")
 		}
 		d.Entries = append(d.Entries, e)
 	}
@@ -86,7 +86,8 @@ func withoutRepeats(tasks []task) []task {
 	return tasks
 }
 
-func capitalised(text string) string {
+// Capitalised begins text with a capital.
+func Capitalised(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
 	return string(unicode.ToUpper(first)) + text[size:]
 }

@@ -98,7 +98,7 @@ func fleetHeadline(f status.Fleet) string {
 	case halts+waves+f.NeedsPerson == 1:
 		return text + "; " + needs[0] + " needs you."
 	case len(needs) > 0:
-		return text + "; " + few(needs, len(needs)) + " need you."
+		return text + "; " + component.Join(needs, "and") + " need you."
 	case f.Paused || f.Controller.State == status.ControllerStopped || f.Undiscovered != "" || len(f.Clusters) == 0:
 		return text + "."
 	}
@@ -184,7 +184,7 @@ func (p *page) upgrading(members []status.Member) {
 	}
 	p.line("")
 	if len(labels) > 0 {
-		p.wrap(p.styled(bold, "Updating:")+" ", 2, few(labels, 4)+".")
+		p.wrap(p.styled(bold, "Updating:")+" ", 2, component.Few(labels, 4)+".")
 	}
 	p.line(p.styled(faint, "--verbose lists every cluster, and --wave those of one wave."))
 }

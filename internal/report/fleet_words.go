@@ -111,7 +111,7 @@ func (p *page) groups(indent int, g groups, room detail) {
 		case p.Verbose:
 			p.wrap(spaces(indent)+"- ", indent+2, strings.Join(labels, ", ")+": "+text)
 		case i < room.items || len(g.texts) == room.items+1:
-			p.paragraph(spaces(indent)+"- ", indent+2, few(labels, 2)+": "+text, room.lines)
+			p.paragraph(spaces(indent)+"- ", indent+2, component.Few(labels, 2)+": "+text, room.lines)
 		default:
 			more += len(labels)
 		}

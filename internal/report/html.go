@@ -15,7 +15,7 @@ var checkHTML string
 
 var checkPage = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("check").Funcs(template.FuncMap{
-		"plain": Plain, "capitalised": capitalised, "isWebAddress": webAddress.MatchString,
+		"plain": Plain, "capitalised": Capitalised, "isWebAddress": webAddress.MatchString,
 		"command": func(run string) string { return strings.Join(commandLines(run, commandWidth), "\n") },
 	}).Parse(checkHTML))
 })

@@ -95,7 +95,7 @@ func Imports(w io.Writer, imports []Import, done bool, t Terminal) error {
 		p.line("")
 	}
 	for _, note := range notes {
-		p.wrap("- ", 2, few(of[note], shownDetails)+": "+fullStop(note))
+		p.wrap("- ", 2, component.Few(of[note], shownDetails)+": "+fullStop(note))
 	}
 	if !done && joining > 0 {
 		p.line("")

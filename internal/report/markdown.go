@@ -113,7 +113,7 @@ func tally(entries []entry) string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}
 	}
-	return few(parts, len(parts))
+	return component.Join(parts, "and")
 }
 
 func markdownRow(e entry) string {

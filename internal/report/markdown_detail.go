@@ -56,7 +56,7 @@ func (e entry) gist() string {
 }
 
 func markdownTask(number int, t task) []string {
-	blocks := []string{fmt.Sprintf("\n**%d. %s** (%s)\n", number, inMarkdown.text(fullStop(capitalised(t.Title))), t.Tag())}
+	blocks := []string{fmt.Sprintf("\n**%d. %s** (%s)\n", number, inMarkdown.text(fullStop(Capitalised(t.Title))), t.Tag())}
 	for _, detail := range t.Details {
 		blocks = append(blocks, "\n"+paragraph(detail)+"\n")
 	}

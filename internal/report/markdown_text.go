@@ -4,6 +4,8 @@ import (
 	"html"
 	"regexp"
 	"strings"
+
+	"stile.dev/stile/internal/component"
 )
 
 // maxText is the most characters of one name or message that Markdown shows.
@@ -36,7 +38,7 @@ var (
 // text makes someone else's text stay text. Each word that could mean something is set as code: unlike an escape,
 // that keeps a forge from linking it, and it reads well as source too.
 func (n notation) text(text string) string {
-	return token.ReplaceAllStringFunc(strings.TrimSpace(clipped(Plain(text), maxText)), func(word string) string {
+	return token.ReplaceAllStringFunc(strings.TrimSpace(component.Clip(Plain(text), maxText)), func(word string) string {
 		if parts := markedCode.FindStringSubmatch(word); parts != nil {
 			return parts[1] + n.code(parts[2]) + parts[3]
 		}

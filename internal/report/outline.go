@@ -83,7 +83,7 @@ func shortPin(pin string) string {
 	if tag, _, hasDigest := strings.Cut(pin, "@"); hasDigest && tag != "" {
 		pin = tag
 	}
-	return cmp.Or(clipped(pin, 20), "-")
+	return cmp.Or(component.Clip(pin, 20), "-")
 }
 
 // headline says what the verdict means for the whole report. It follows the verdict and a colon.
@@ -125,7 +125,7 @@ func headline(report assess.Report) string {
 	case total == 1:
 		return subject + " " + clauses[0] + "." + unread
 	}
-	return fmt.Sprintf("of %d %ss, %s.%s", total, noun, few(clauses, len(clauses)), unread)
+	return fmt.Sprintf("of %d %ss, %s.%s", total, noun, component.Join(clauses, "and"), unread)
 }
 
 func troubles(counts map[component.Verdict]int, accepted, total int, noun string) (clauses []string) {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -135,24 +134,6 @@ func widest(lines []string) (most int) {
 		most = max(most, width(line))
 	}
 	return most
-}
-
-// few joins the first items of a list, and counts the rest.
-func few(items []string, shown int) string {
-	switch {
-	case len(items) > shown+1:
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	case len(items) > 1:
-		return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
-	}
-	return strings.Join(items, "")
-}
-
-func clipped(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return text
 }
 
 // clippedInside keeps both ends of a label, since its cluster is at the end.

@@ -48,7 +48,7 @@ func planHeadline(steps []v1alpha1.Step, noReturn int) string {
 		if len(numbers) == 1 {
 			headline += " Step " + numbers[0] + " " + one
 		} else if len(numbers) > 1 {
-			headline += " Steps " + few(numbers, 5) + " " + many
+			headline += " Steps " + component.Few(numbers, 5) + " " + many
 		}
 	}
 	say(blocking, "blocks it: mend that, and plan again.", "block it: mend those, and plan again.")

@@ -36,7 +36,7 @@ func RecipeTable(w io.Writer, r *recipe.Recipe, t Terminal) error {
 	}
 	for i, result := range r.Metadata.ConstraintResults {
 		rows[0] = append(rows[0][:2], "STATUS", "ACTUAL")
-		rows[i+1] = append(rows[i+1], string(result.Status), few(result.Actual, shownDetails))
+		rows[i+1] = append(rows[i+1], string(result.Status), component.Few(result.Actual, shownDetails))
 	}
 	p.grid(rows)
 	_, err := io.WriteString(w, p.String())

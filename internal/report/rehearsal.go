@@ -53,7 +53,7 @@ func rehearsalHeadline(r rehearse.Report) string {
 		for i, fate := range fates {
 			fates[i] = fmt.Sprint(counts[fate], " ", fate)
 		}
-		sentence = fmt.Sprintf("of %d upgrades, %s.", len(r.Components), few(fates, len(fates)))
+		sentence = fmt.Sprintf("of %d upgrades, %s.", len(r.Components), component.Join(fates, "and"))
 	}
 	switch {
 	case wrong > 0:
@@ -108,7 +108,7 @@ func (p *page) rehearsed(r rehearse.Result) {
 	if len(r.Interventions) > 0 {
 		shown := r.Interventions
 		if !p.Verbose {
-			shown = []string{few(shown, shownDetails-1)}
+			shown = []string{component.Few(shown, shownDetails-1)}
 		}
 		p.section("Done beside the deployer, to see further", sentences(shown))
 	}

@@ -67,7 +67,7 @@ func verdictAsFindings(r row) (findings []component.Finding) {
 	if t, has := recordTask(r); has {
 		// The reason of an acceptance is added to every result alike.
 		t.Details = slices.DeleteFunc(t.Details, func(line string) bool { return strings.HasPrefix(line, "Accepted: ") })
-		t.Details = slices.Insert(t.Details, 0, fullStop(capitalised(t.Title)))
+		t.Details = slices.Insert(t.Details, 0, fullStop(Capitalised(t.Title)))
 		findings = append(findings, component.Finding{
 			Hazard: t.ID, Severity: t.Severity, Message: strings.Join(t.Details, " "), Steps: r.Record.Steps,
 			Accepted: t.Accepted, AcceptedBecause: r.Record.AcceptedBecause,
@@ -150,7 +150,7 @@ func ruleOf(id string) sarifRule {
 	doc = strings.Join(strings.Fields(doc), " ")
 	first, _, _ := strings.Cut(doc, ". ")
 	return sarifRule{
-		ID: id, Short: sarifText{fullStop(first)}, Full: sarifText{clipped(doc, maxRuleText)}, Help: sarifText{doc},
+		ID: id, Short: sarifText{fullStop(first)}, Full: sarifText{component.Clip(doc, maxRuleText)}, Help: sarifText{doc},
 	}
 }
 

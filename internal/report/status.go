@@ -79,7 +79,7 @@ func (p *page) cluster(c *status.Cluster, room detail) {
 	young := p.troubles(c.Troubles, room)
 	if len(young) > 0 {
 		p.line("")
-		p.wrap(p.styled(bold, "May pass by itself:")+" ", 2, few(young, room.items)+".")
+		p.wrap(p.styled(bold, "May pass by itself:")+" ", 2, component.Few(young, room.items)+".")
 	}
 	if p.Verbose {
 		p.grid(componentRows(c))

@@ -234,7 +234,7 @@ func (p *page) brief(text string) string {
 	if p.Verbose {
 		return text
 	}
-	return clipped(text, 2*p.Width)
+	return component.Clip(text, 2*p.Width)
 }
 
 func causeText(c conduct.Cause) string {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/status"
 )
 
@@ -46,7 +47,7 @@ func (p *page) trouble(lead string, group []status.Trouble, room detail) {
 		subjects = append(subjects, t.Subject)
 	}
 	first := group[0]
-	text := few(subjects, room.items) + ": " + problemWords(first.Problem)
+	text := component.Few(subjects, room.items) + ": " + problemWords(first.Problem)
 	switch {
 	case first.Since.IsZero():
 	case first.For == group[len(group)-1].For:
@@ -68,7 +69,7 @@ func (p *page) reason(reason string) string {
 	if p.Verbose {
 		return reason
 	}
-	return clipped(reason, p.Width/2)
+	return component.Clip(reason, p.Width/2)
 }
 
 func problemWords(problem status.Problem) string {

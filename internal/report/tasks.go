@@ -216,9 +216,9 @@ func subjects(objects []component.Ref, verbose bool) string {
 	case len(objects) == 1:
 		return shortKind(objects[0]) + " " + names[0] + ": "
 	case oneKind:
-		return fmt.Sprintf("%d %s (%s), each: ", len(objects), plural(shortKind(objects[0])), few(names, shown))
+		return fmt.Sprintf("%d %s (%s), each: ", len(objects), plural(shortKind(objects[0])), component.Few(names, shown))
 	}
-	return few(names, shown) + ", each: "
+	return component.Few(names, shown) + ", each: "
 }
 
 func shortKind(object component.Ref) string {

@@ -157,13 +157,9 @@ func differ(a, b string) bool {
 }
 
 func firstOf(problems []string) string {
-	const shown = 3
-	trimmed := make([]string, 0, shown+1)
-	for _, problem := range problems[:min(len(problems), shown)] {
-		trimmed = append(trimmed, strings.TrimSuffix(problem, "."))
+	clauses := make([]string, len(problems))
+	for i, problem := range problems {
+		clauses[i] = strings.TrimSuffix(problem, ".")
 	}
-	if len(problems) > shown {
-		trimmed = append(trimmed, fmt.Sprintf("and %d more", len(problems)-shown))
-	}
-	return strings.Join(trimmed, "; ")
+	return component.AtMost(clauses, 3, "; ")
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/fleet"
 	"stile.dev/stile/internal/status"
 )
@@ -75,13 +75,4 @@ func sentence(labels []string, one, many, rest string) string {
 	return fmt.Sprintf("%s %s %s.", named(labels), many, rest)
 }
 
-func named(labels []string) string {
-	const shown = 3
-	switch last := len(labels) - 1; {
-	case last > shown:
-		return fmt.Sprintf("%s and %d more", strings.Join(labels[:shown], ", "), len(labels)-shown)
-	case last > 0:
-		return strings.Join(labels[:last], ", ") + " and " + labels[last]
-	}
-	return strings.Join(labels, "")
-}
+func named(labels []string) string { return component.Few(labels, 3) }

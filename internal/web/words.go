@@ -5,15 +5,14 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
+	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/conduct"
 	"stile.dev/stile/internal/hazard"
 	"stile.dev/stile/internal/report"
 )
 
-func clipped(most int, text string) string { return report.Clipped(text, most) }
+func clipped(most int, text string) string { return component.Clip(text, most) }
 
 // brief tells a time in its two largest units, to be read from across a room.
 func brief(d time.Duration) string {
@@ -27,13 +26,8 @@ func brief(d time.Duration) string {
 	return strings.TrimSpace(strings.Replace(conduct.Duration(d.Round(time.Second)).String(), "h", "h ", 1))
 }
 
-func capital(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:]
-}
-
 func sentence(err error) string {
-	text := capital(strings.ReplaceAll(err.Error(), "\n", ". "))
+	text := report.Capitalised(strings.ReplaceAll(err.Error(), "\n", ". "))
 	if strings.HasSuffix(text, "?") || strings.HasSuffix(text, ".") {
 		return text
 	}
