@@ -83,10 +83,7 @@ func (l Layer) read(name string) ([]byte, error) {
 }
 
 func (l Layer) fault(name string, err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	return fmt.Errorf("%s: %w", l.Prefix+name, err)
+	return fmt.Errorf("%s: %w", l.Prefix+name, yamlfile.WithoutPath(err))
 }
 
 func (l Layer) documents(name string) ([]document.Place, error) {

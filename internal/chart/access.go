@@ -16,6 +16,8 @@ import (
 	"time"
 
 	repo "helm.sh/helm/v4/pkg/repo/v1"
+
+	"stile.dev/stile/internal/yamlfile"
 )
 
 // patience is how long a server may stay silent, at any point of a request.
@@ -82,7 +84,7 @@ func tlsConfig(entry repo.Entry, options StoreOptions) (*tls.Config, error) {
 	if name := cmp.Or(entry.CAFile, options.CAFile); name != "" {
 		pem, err := os.ReadFile(name)
 		if err != nil {
-			return nil, fmt.Errorf("the CA file %s: %w", name, withoutPath(err))
+			return nil, fmt.Errorf("the CA file %s: %w", name, yamlfile.WithoutPath(err))
 		}
 		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
 			config.RootCAs = x509.NewCertPool()

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/manifest"
 	"stile.dev/stile/internal/yamlfile"
 )
 
@@ -171,8 +172,7 @@ func (c *Chart) CRDFiles() []File {
 
 func crdFiles(prefix string, metadata *chartv2.Metadata, files []File) (found []File) {
 	for _, file := range files {
-		isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(file.Name)))
-		if isManifest && strings.HasPrefix(file.Name, "crds/") {
+		if manifest.IsFile(file.Name) && strings.HasPrefix(file.Name, "crds/") {
 			found = append(found, File{prefix + "/" + file.Name, file.Data})
 		}
 	}

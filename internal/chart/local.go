@@ -15,6 +15,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"stile.dev/stile/internal/component"
+	"stile.dev/stile/internal/yamlfile"
 )
 
 func (s *Store) fetchLocal(ctx context.Context, c component.Component) (*Chart, error) {
@@ -24,7 +25,7 @@ func (s *Store) fetchLocal(ctx context.Context, c component.Component) (*Chart, 
 	}
 	around, name, err := treeAround(local.Path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", local.Path, withoutPath(err))
+		return nil, fmt.Errorf("%s: %w", local.Path, yamlfile.WithoutPath(err))
 	}
 	return s.readLocal(ctx, around, name, local.Path, nil, pin)
 }
@@ -36,7 +37,7 @@ func (s *Store) readLocal(
 ) (*Chart, error) {
 	name, err := t.resolve(name)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", origin, withoutPath(err))
+		return nil, fmt.Errorf("%s: %w", origin, yamlfile.WithoutPath(err))
 	}
 	if slices.Contains(parents, name) {
 		return nil, fmt.Errorf("the chart %s depends on itself", origin)
@@ -44,7 +45,7 @@ func (s *Store) readLocal(
 	if info, err := fs.Stat(t.fs, name); err != nil || !info.IsDir() {
 		packed, err := t.readFile(name)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", origin, withoutPath(err))
+			return nil, fmt.Errorf("%s: %w", origin, yamlfile.WithoutPath(err))
 		}
 		return fromArchive(origin, packed)
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/ignore"
+
+	"stile.dev/stile/internal/yamlfile"
 )
 
 // A tree is the files that a local chart may read.
@@ -102,7 +104,7 @@ func (t tree) readFolder(top string) (*collector, error) {
 			r.rules, err = ignore.Parse(bytes.NewReader(text))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, withoutPath(err))
+			return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, yamlfile.WithoutPath(err))
 		}
 	}
 	r.rules.AddDefaults()
@@ -122,7 +124,7 @@ func (r folderReader) walk(prefix string, open []string) error {
 	folder := open[len(open)-1]
 	entries, err := fs.ReadDir(r.fs, folder)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path.Clean(prefix), withoutPath(err))
+		return fmt.Errorf("%s: %w", path.Clean(prefix), yamlfile.WithoutPath(err))
 	}
 	for _, entry := range entries {
 		name, place := path.Join(prefix, entry.Name()), path.Join(folder, entry.Name())
@@ -141,7 +143,7 @@ func (r folderReader) walk(prefix string, open []string) error {
 		}
 		switch {
 		case err != nil:
-			err = fmt.Errorf("%s: %w", name, withoutPath(err))
+			err = fmt.Errorf("%s: %w", name, yamlfile.WithoutPath(err))
 		case r.rules.Ignore(name, info):
 		case slices.Contains(open, place):
 			err = fmt.Errorf("the link %s leads to a folder that holds it", name)
@@ -162,7 +164,7 @@ func (r folderReader) walk(prefix string, open []string) error {
 func (r folderReader) addFile(name, place string) error {
 	data, err := r.readFile(place)
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, withoutPath(err))
+		return fmt.Errorf("%s: %w", name, yamlfile.WithoutPath(err))
 	}
 	if err := r.admit(int64(len(data))); err != nil {
 		return err
@@ -182,12 +184,4 @@ func (t tree) readFile(name string) ([]byte, error) {
 		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxChartSize>>20)
 	}
 	return fs.ReadFile(t.fs, name)
-}
-
-// withoutPath drops the system call and the path from an error, for a message that names the file itself.
-func withoutPath(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	return err
 }

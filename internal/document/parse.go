@@ -1,9 +1,6 @@
 package document
 
 import (
-	"encoding/json"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +15,7 @@ const APIVersion = "stile.dev/v1alpha1"
 
 // Parse returns the top of each document of a text, with aliases and merge keys written out.
 func Parse(name string, text []byte) (tops []Place, err error) {
-	roots, err := yamlfile.Nodes(name, withoutSurrogates(text))
+	roots, err := yamlfile.Nodes(name, yamlfile.WithYAMLEscapes(text))
 	if err != nil {
 		return nil, err
 	}
@@ -29,22 +26,6 @@ func Parse(name string, text []byte) (tops []Place, err error) {
 		tops = append(tops, Place{name, root.Line, root})
 	}
 	return tops, nil
-}
-
-var escape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
-
-// withoutSurrogates writes out the one escape of JSON that YAML lacks, which Python uses for emoji.
-func withoutSurrogates(text []byte) []byte {
-	if !json.Valid(text) {
-		return text
-	}
-	return escape.ReplaceAllFunc(text, func(escaped []byte) []byte {
-		var character string
-		if json.Unmarshal(fmt.Appendf(nil, `"%s"`, escaped), &character) != nil || len(escaped) == 2 {
-			return escaped
-		}
-		return []byte(character)
-	})
 }
 
 // Expect refuses a document of another kind, or of a version that is neither stile's nor AICR's.

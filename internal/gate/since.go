@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 
 	"stile.dev/stile/internal/catalog"
 	"stile.dev/stile/internal/gittree"
@@ -30,9 +29,12 @@ func Since(ctx context.Context, ref string, dirs []string) (_ *Past, err error) 
 	var layers []catalog.Layer
 	hasRegistry := false
 	for _, dir := range dirs {
-		root, folder, err := placeInCheckout(dir)
+		root, folder, inCheckout, err := gittree.Locate(dir)
 		if err != nil {
 			return nil, err
+		}
+		if !inCheckout {
+			return nil, fmt.Errorf("--since needs a Git checkout, and %s is not in one", dir)
 		}
 		commit, err := gittree.Open(ctx, root, ref)
 		if err != nil {
@@ -56,22 +58,6 @@ func (p *Past) Close() {
 	for _, commit := range p.commits {
 		_ = commit.Close() // it was only read
 	}
-}
-
-func placeInCheckout(dir string) (root, folder string, err error) {
-	absolute, err := filepath.Abs(dir)
-	if err == nil {
-		absolute, err = filepath.EvalSymlinks(absolute)
-	}
-	if err != nil {
-		return "", "", err
-	}
-	root, inCheckout := gittree.Root(absolute)
-	if !inCheckout {
-		return "", "", fmt.Errorf("--since needs a Git checkout, and %s is not in one", dir)
-	}
-	folder, err = filepath.Rel(root, absolute)
-	return root, filepath.ToSlash(folder), err
 }
 
 // A folderAtRef follows symbolic links, as the folder on disk does.

@@ -73,3 +73,20 @@ func (c checkout) resolve(ctx context.Context, ref string) (string, error) {
 	}
 	return "", fmt.Errorf("this repository has no branch, tag or commit %q; check the name, or run \"git fetch\"", ref)
 }
+
+// Locate returns the top of the checkout that a folder lies in, and the folder's name from there, with slashes. A
+// folder outside any checkout is its own top.
+func Locate(dir string) (root, folder string, inCheckout bool, err error) {
+	absolute, err := filepath.Abs(dir)
+	if err == nil {
+		absolute, err = filepath.EvalSymlinks(absolute)
+	}
+	if err != nil {
+		return "", "", false, err
+	}
+	if root, inCheckout = Root(absolute); !inCheckout {
+		root = absolute
+	}
+	folder, err = filepath.Rel(root, absolute)
+	return root, filepath.ToSlash(folder), inCheckout, err
+}

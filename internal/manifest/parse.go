@@ -3,8 +3,10 @@ package manifest
 
 import (
 	"bytes"
+	"path"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -128,4 +130,9 @@ func New(body map[string]any, source string) component.Object {
 		object.Origin = component.FromHook
 	}
 	return object
+}
+
+// IsFile reports whether a file's name is that of YAML or JSON.
+func IsFile(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }

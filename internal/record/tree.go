@@ -1,7 +1,6 @@
 package record
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -106,10 +105,7 @@ func (w *walk) readFile(name string) []*File {
 }
 
 func (w *walk) cannotOpen(name string, err error) {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	w.unreadable(&yamlfile.Error{File: w.shown(name), Cause: err.Error()})
+	w.unreadable(&yamlfile.Error{File: w.shown(name), Cause: yamlfile.WithoutPath(err).Error()})
 }
 
 func (w *walk) shown(name string) string { return filepath.Join(w.root, filepath.FromSlash(name)) }

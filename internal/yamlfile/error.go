@@ -2,7 +2,9 @@ package yamlfile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"strconv"
 	"strings"
@@ -76,4 +78,12 @@ func slipNear(text []byte, index int) (int, string) {
 		}
 	}
 	return 0, ""
+}
+
+// WithoutPath drops the system call and the path from an error, for a message that names the file itself.
+func WithoutPath(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
 }

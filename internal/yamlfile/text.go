@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -110,11 +109,8 @@ func ReadRaw(name string, r io.Reader) ([]byte, error) {
 }
 
 func readError(name string, err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return &Error{File: name, Cause: "the compressed file is cut short"}
 	}
-	return &Error{File: name, Cause: err.Error()}
+	return &Error{File: name, Cause: WithoutPath(err).Error()}
 }

@@ -6,9 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -21,11 +19,6 @@ import (
 	"stile.dev/stile/internal/manifest"
 	"stile.dev/stile/internal/yamlfile"
 )
-
-// largestRelease bounds a release once unpacked, in bytes.
-const largestRelease = 128 << 20
-
-var errDamaged = errors.New("it is not in Helm's format")
 
 // A revision is one of a release, as Helm stores it.
 type revision struct {
@@ -43,7 +36,7 @@ func parseRevision(text []byte) (*revision, error) {
 	var chart struct{ Metadata struct{ Version string } }
 	if json.Unmarshal(text, &r) != nil || r.Info == nil || json.Unmarshal(r.Chart, &chart) != nil ||
 		slices.Contains(r.Hooks, nil) {
-		return nil, errDamaged // the decoder's words could quote the release's values
+		return nil, manifest.ErrDamaged
 	}
 	r.chartVersion = chart.Metadata.Version
 	return &r, nil
@@ -53,15 +46,10 @@ func parseRevision(text []byte) (*revision, error) {
 func decode(stored []byte) (*revision, error) {
 	text, err := base64.StdEncoding.AppendDecode(nil, stored)
 	if err != nil {
-		return nil, errDamaged
+		return nil, manifest.ErrDamaged
 	}
-	if unzipped, err := gzip.NewReader(bytes.NewReader(text)); err == nil {
-		if text, err = io.ReadAll(io.LimitReader(unzipped, largestRelease+1)); err != nil {
-			return nil, errDamaged
-		}
-	}
-	if len(text) > largestRelease {
-		return nil, fmt.Errorf("it unpacks to more than the limit of %d MiB", largestRelease>>20)
+	if text, err = manifest.UnpackRelease(text); err != nil {
+		return nil, err
 	}
 	return parseRevision(text)
 }

@@ -87,22 +87,11 @@ func split(checkout string) (root, folder string, err error) {
 	if checkout == "" {
 		return "", "", errors.New("no checkout of the repository was given")
 	}
-	absolute, err := filepath.Abs(checkout)
-	if err == nil {
-		absolute, err = filepath.EvalSymlinks(absolute)
-	}
-	if err != nil {
-		return "", "", err
-	}
-	root, found := gittree.Root(absolute)
-	if !found {
-		return absolute, "", nil
-	}
-	folder, err = filepath.Rel(root, absolute)
+	root, folder, _, err = gittree.Locate(checkout)
 	if folder == "." {
 		folder = ""
 	}
-	return root, filepath.ToSlash(folder), err
+	return root, folder, err
 }
 
 // open opens a folder that a plan names, which must not lead out of the repository.

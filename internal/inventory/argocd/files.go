@@ -11,6 +11,7 @@ import (
 
 	"stile.dev/stile/internal/inventory/gitops"
 	"stile.dev/stile/internal/inventory/kustomize"
+	"stile.dev/stile/internal/manifest"
 )
 
 // addValueFile reads an entry of valueFiles, if it is in this repository.
@@ -60,7 +61,7 @@ func (a application) directory(dir string, options map[string]any) (objects []gi
 		case exclude != "" && matches(exclude, inside), include != "" && !matches(include, inside):
 		case path.Ext(name) == ".jsonnet":
 			a.Miss(gitops.Place{File: name}, "Jsonnet is not evaluated")
-		case gitops.IsManifest(name) && !kustomize.IsFile(name):
+		case manifest.IsFile(name) && !kustomize.IsFile(name):
 			// Argo CD passes over a file that is marked, and over a broken one that does not look like an object.
 			text, err := a.Text(name)
 			if err != nil || bytes.Contains(text, []byte("apiVersion")) && !bytes.Contains(text, []byte(skipMark)) {

@@ -1,27 +1,16 @@
 package cluster
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"path"
 	"runtime"
-	"slices"
 	"strings"
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/manifest"
 	"stile.dev/stile/internal/yamlfile"
 )
-
-// maxReleaseSize bounds a release once unpacked. The largest public charts come to a tenth of it.
-const maxReleaseSize = 128 << 20
-
-var errDamaged = errors.New("it is not in Helm's format")
 
 // unpacking bounds how many releases lie unpacked in memory at once.
 var unpacking = make(chan struct{}, runtime.GOMAXPROCS(0))
@@ -75,7 +64,7 @@ func newPayload(text string, inSecret bool) (payload, error) {
 		data, err = base64.StdEncoding.AppendDecode(nil, data)
 	}
 	if err != nil {
-		return nil, errDamaged
+		return nil, manifest.ErrDamaged
 	}
 	return data, nil
 }
@@ -83,17 +72,12 @@ func newPayload(text string, inSecret bool) (payload, error) {
 func (p payload) decode(into any) error {
 	unpacking <- struct{}{}
 	defer func() { <-unpacking }()
-	text := []byte(p)
-	if unzipped, err := gzip.NewReader(bytes.NewReader(p)); err == nil {
-		if text, err = io.ReadAll(io.LimitReader(unzipped, maxReleaseSize+1)); err != nil {
-			return errDamaged
-		}
-	}
-	if len(text) > maxReleaseSize {
-		return fmt.Errorf("it unpacks to more than the limit of %d MiB", maxReleaseSize>>20)
+	text, err := manifest.UnpackRelease(p)
+	if err != nil {
+		return err
 	}
 	if json.Unmarshal(text, into) != nil {
-		return errDamaged // the decoder's words could quote the release's values
+		return manifest.ErrDamaged
 	}
 	return nil
 }
@@ -107,7 +91,7 @@ func (p payload) rendering() (*component.Rendering, error) {
 	chart := release.Chart.Metadata
 	var parts []part
 	for _, file := range release.Chart.Files {
-		if strings.HasPrefix(file.Name, "crds/") && isManifest(file.Name) {
+		if strings.HasPrefix(file.Name, "crds/") && manifest.IsFile(file.Name) {
 			parts = append(parts, part{chart.Name + "/" + file.Name, file.Data})
 		}
 	}
@@ -127,10 +111,6 @@ func (p payload) rendering() (*component.Rendering, error) {
 		Objects: manifest.Place(objects, release.Namespace),
 		Stored:  true,
 	}, nil
-}
-
-func isManifest(file string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(file)))
 }
 
 // A part is YAML from one file of a chart, or from several that it names itself.

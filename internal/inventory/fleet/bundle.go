@@ -13,6 +13,7 @@ import (
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/inventory/gitops"
 	"stile.dev/stile/internal/inventory/kustomize"
+	"stile.dev/stile/internal/manifest"
 )
 
 // A bundle is a folder or a HelmOp.
@@ -131,7 +132,7 @@ func (b bundle) manifests(ctx context.Context, p placement) (yield gitops.Yield)
 		ignored := b.IgnoreRulesIn(b.dir, ".fleetignore", nil)
 		b.Walk(b.dir, func(name string, kind fs.FileMode) bool {
 			hidden := strings.HasPrefix(path.Base(name), ".") || ignored.Match(name)
-			if !kind.IsDir() && !hidden && gitops.IsManifest(name) && !IsFile(name) {
+			if !kind.IsDir() && !hidden && manifest.IsFile(name) && !IsFile(name) {
 				yield.Objects = append(yield.Objects, b.Load(name).Applied()...)
 			}
 			return !hidden && name != path.Join(b.dir, "overlays") && fileIn(b.Files, name) == "" && !b.IsChart(name)

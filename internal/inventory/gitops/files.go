@@ -2,15 +2,16 @@ package gitops
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"stile.dev/stile/internal/once"
 	"stile.dev/stile/internal/yamlfile"
 )
 
@@ -29,30 +30,19 @@ const maxLinks = 40
 // link leads out of them. Their methods are safe for concurrent use.
 type Files struct {
 	fsys     fs.FS
-	listings *memo[[]fs.DirEntry]
-	contents *memo[[]byte]
+	listings *once.Map[string, []fs.DirEntry]
+	contents *once.Map[string, []byte]
 	edits    map[string][]byte
 	artifact artifact
 }
 
 // NewFiles returns the files of a file system, which must implement fs.ReadLinkFS if it has symbolic links.
 func NewFiles(fsys fs.FS) *Files {
-	return &Files{fsys: fsys, listings: &memo[[]fs.DirEntry]{}, contents: &memo[[]byte]{}}
-}
-
-// A memo remembers the result of the work for each name.
-type memo[V any] struct{ results sync.Map }
-
-func (m *memo[V]) get(name string, work func() (V, error)) (V, error) {
-	result, known := m.results.Load(name)
-	if !known {
-		result, _ = m.results.LoadOrStore(name, sync.OnceValues(work))
-	}
-	return result.(func() (V, error))()
+	return &Files{fsys: fsys, listings: &once.Map[string, []fs.DirEntry]{}, contents: &once.Map[string, []byte]{}}
 }
 
 func (f *Files) listing(dir string) ([]fs.DirEntry, error) {
-	return f.listings.get(dir, func() ([]fs.DirEntry, error) {
+	return f.listings.Do(context.Background(), dir, func() ([]fs.DirEntry, error) {
 		entries, err := fs.ReadDir(f.fsys, dir)
 		// Git's own folder can hold a token.
 		return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), ".git") }), err
@@ -87,7 +77,7 @@ func (f *Files) Resolve(name string) (resolved string, kind fs.FileMode, err err
 		})
 		switch {
 		case err != nil:
-			return "", 0, withoutPath(err)
+			return "", 0, yamlfile.WithoutPath(err)
 		case !found:
 			return "", 0, ErrMissing
 		case entries[i].Type()&fs.ModeSymlink == 0:
@@ -98,7 +88,7 @@ func (f *Files) Resolve(name string) (resolved string, kind fs.FileMode, err err
 		target = strings.ReplaceAll(target, `\`, "/")
 		switch links++; {
 		case err != nil:
-			return "", 0, withoutPath(err)
+			return "", 0, yamlfile.WithoutPath(err)
 		case links > maxLinks:
 			return "", 0, errLoop
 		case path.IsAbs(target) || strings.Contains(target, ":/"):
@@ -107,13 +97,6 @@ func (f *Files) Resolve(name string) (resolved string, kind fs.FileMode, err err
 		rest = append(strings.Split(target, "/"), rest...)
 	}
 	return resolved, kind, nil
-}
-
-func withoutPath(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	return err
 }
 
 // IsDir reports whether a name leads to a folder.
@@ -142,10 +125,10 @@ func (f *Files) Bytes(name string) ([]byte, error) {
 	if data, edited := f.edits[resolved]; edited {
 		return data, nil
 	}
-	return f.contents.get(resolved, func() ([]byte, error) {
+	return f.contents.Do(context.Background(), resolved, func() ([]byte, error) {
 		file, err := f.fsys.Open(resolved)
 		if err != nil {
-			return nil, &yamlfile.Error{File: resolved, Cause: withoutPath(err).Error()}
+			return nil, &yamlfile.Error{File: resolved, Cause: yamlfile.WithoutPath(err).Error()}
 		}
 		defer file.Close()
 		return yamlfile.ReadRaw(resolved, file)

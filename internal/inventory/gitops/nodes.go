@@ -1,13 +1,9 @@
 package gitops
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
 	"math"
-	"regexp"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -19,7 +15,7 @@ import (
 // the first fault too.
 func Roots(name string, text []byte) (roots []*yaml.Node, fault error) {
 	for _, document := range yamlfile.Split(name, text) {
-		nodes, err := yamlfile.Nodes(name, withYAMLEscapes(document.Text))
+		nodes, err := yamlfile.Nodes(name, yamlfile.WithYAMLEscapes(document.Text))
 		if placed, ok := errors.AsType[*yamlfile.Error](err); ok && fault == nil {
 			fault = &yamlfile.Error{File: name, Line: placed.Line + document.Line - 1, Cause: placed.Cause}
 		}
@@ -29,22 +25,6 @@ func Roots(name string, text []byte) (roots []*yaml.Node, fault error) {
 		}
 	}
 	return roots, fault
-}
-
-var jsonEscape = regexp.MustCompile(`\\[\\/]|\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
-
-// withYAMLEscapes rewrites the escapes that JSON has for a slash and an emoji, and the YAML parser has not.
-func withYAMLEscapes(text []byte) []byte {
-	if !bytes.Contains(text, []byte(`\`)) || !json.Valid(text) {
-		return text
-	}
-	return jsonEscape.ReplaceAllFunc(text, func(escape []byte) []byte {
-		var character string
-		if json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil || character == `\` {
-			return escape
-		}
-		return []byte(character)
-	})
 }
 
 func shift(node *yaml.Node, lines int) {

@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
-	"slices"
-	"strings"
 
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/once"
@@ -35,17 +33,17 @@ type Repository struct {
 	Cache     *Cache
 	// Render may be nil.
 	Render Renderer
-	parsed *memo[*File]
+	parsed *once.Map[string, *File]
 }
 
 // NewRepository returns the repository of some files.
 func NewRepository(files *Files, cache *Cache, render Renderer) Repository {
-	return Repository{Files: files, Top: ".", Cache: cache, Render: render, parsed: &memo[*File]{}}
+	return Repository{Files: files, Top: ".", Cache: cache, Render: render, parsed: &once.Map[string, *File]{}}
 }
 
 // Edited returns the repository as it would be if some files had other contents.
 func (r Repository) Edited(edits map[string][]byte) Repository {
-	r.Files, r.parsed = r.With(edits), &memo[*File]{}
+	r.Files, r.parsed = r.With(edits), &once.Map[string, *File]{}
 	return r
 }
 
@@ -54,7 +52,7 @@ func (r Repository) Parse(name string) *File {
 	if resolved, _, err := r.Resolve(name); err == nil {
 		name = resolved
 	}
-	file, _ := r.parsed.get(name, func() (*File, error) {
+	file, _ := r.parsed.Do(context.Background(), name, func() (*File, error) {
 		raw, err := r.Bytes(name)
 		if err != nil {
 			return &File{Name: name, Fault: err}, nil //nolint:nilerr // the fault is the result
@@ -81,8 +79,3 @@ func (r Repository) Holds(address, revision, written string) bool {
 
 // IsAt reports whether the repository is known by an address.
 func (r Repository) IsAt(address string) bool { return r.Addresses[GitIdentity(address)] }
-
-// IsManifest reports whether a file's name is that of YAML or JSON.
-func IsManifest(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
-}

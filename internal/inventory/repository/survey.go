@@ -17,6 +17,7 @@ import (
 	"stile.dev/stile/internal/inventory/helmfile"
 	"stile.dev/stile/internal/inventory/kustomize"
 	"stile.dev/stile/internal/inventory/terraform"
+	"stile.dev/stile/internal/manifest"
 )
 
 // A form is what a file is to a deployer.
@@ -75,7 +76,7 @@ func filesUnder(files *gitops.Files, folder string) (names []string) {
 }
 
 func formOf(r gitops.Repository, name string) (form, error) {
-	isText := gitops.IsManifest(name) || path.Ext(name) == ".gotmpl" || terraform.IsFile(name) || kustomize.IsFile(name)
+	isText := manifest.IsFile(name) || path.Ext(name) == ".gotmpl" || terraform.IsFile(name) || kustomize.IsFile(name)
 	resolved, kind, err := r.Resolve(name)
 	switch {
 	case errors.Is(err, gitops.ErrMissing), !isText && path.Ext(name) != "":
@@ -102,10 +103,10 @@ func formOf(r gitops.Repository, name string) (form, error) {
 	switch {
 	case helmfile.Is(name, text):
 		return helmfileFile, nil
-	case gitops.IsManifest(name) && slices.ContainsFunc(marks, func(mark string) bool { return holds(text, mark) }):
+	case manifest.IsFile(name) && slices.ContainsFunc(marks, func(mark string) bool { return holds(text, mark) }):
 		r.Parse(name)
 		return manifestFile, nil
-	case gitops.IsManifest(name) && mayBeOfCatalog(text):
+	case manifest.IsFile(name) && mayBeOfCatalog(text):
 		return catalogFile, nil
 	}
 	return otherFile, nil

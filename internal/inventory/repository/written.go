@@ -10,6 +10,7 @@ import (
 	"stile.dev/stile/internal/inventory/argocd"
 	"stile.dev/stile/internal/inventory/flux"
 	"stile.dev/stile/internal/inventory/gitops"
+	"stile.dev/stile/internal/manifest"
 	"stile.dev/stile/internal/once"
 )
 
@@ -24,7 +25,7 @@ type written struct {
 func newWritten(r gitops.Repository, folder string) *written {
 	w := &written{repository: r, names: sync.OnceValue(func() []string {
 		return slices.DeleteFunc(filesUnder(r.Files, r.Top), func(name string) bool {
-			return !gitops.IsManifest(name) || isShelved(name, folder)
+			return !manifest.IsFile(name) || isShelved(name, folder)
 		})
 	})}
 	w.clusters = sync.OnceValue(func() argocd.Clusters { return argocd.ClustersOf(w.inFilesWith(argocd.SecretType)) })
