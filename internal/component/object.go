@@ -147,3 +147,8 @@ func (o Object) RunsOn(events ...string) bool {
 		return slices.Contains(events, strings.ToLower(event))
 	})
 }
+
+// CRDRef refers to a CustomResourceDefinition.
+func CRDRef(name string) Ref {
+	return Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: name}
+}

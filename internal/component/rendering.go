@@ -26,6 +26,14 @@ type Rendering struct {
 	Skipped []string
 }
 
+// ObjectsOf returns the objects of a side, which has none if it is nil.
+func ObjectsOf(side *Rendering) []Object {
+	if side == nil {
+		return nil
+	}
+	return side.Objects
+}
+
 // ChartInfo is what a chart says of itself.
 type ChartInfo struct {
 	Name, Version, AppVersion string

@@ -1,6 +1,7 @@
 package component
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -36,4 +37,15 @@ func Span(from, to *semver.Version) string {
 	default:
 		return "prerelease"
 	}
+}
+
+var chartLabel = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+(?:\.\d+)?(?:[-_].*)?)$`)
+
+// ParseChartLabel reads the helm.sh/chart label of an object in a cluster. Both are empty for one in another form.
+func ParseChartLabel(label string) (chart, version string) {
+	match := chartLabel.FindStringSubmatch(label)
+	if match == nil {
+		return "", ""
+	}
+	return match[1], strings.ReplaceAll(match[2], "_", "+") // a label cannot hold a plus
 }

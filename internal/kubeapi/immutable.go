@@ -48,14 +48,6 @@ func (c *comparison) unless(field, condition string) {
 
 func equal(a, b any) bool { return equality.Semantic.DeepEqual(a, b) }
 
-// or returns what a pointer field holds after defaulting.
-func or[T any](field *T, fallback T) T {
-	if field == nil {
-		return fallback
-	}
-	return *field
-}
-
 type immutableRule func(c *comparison, old, next map[string]any)
 
 // typed adapts a rule on API types. An object that does not fit its type is Invalid's to report.

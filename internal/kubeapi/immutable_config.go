@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/utils/ptr"
 
 	"stile.dev/stile/internal/component"
 )
@@ -69,8 +70,8 @@ func clusterIP(spec corev1.ServiceSpec) string {
 
 func frozenSecret(c *comparison, old, next *corev1.Secret) {
 	c.same("type", cmp.Or(old.Type, corev1.SecretTypeOpaque), cmp.Or(next.Type, corev1.SecretTypeOpaque))
-	if or(old.Immutable, false) {
-		c.same("immutable", true, or(next.Immutable, false))
+	if ptr.Deref(old.Immutable, false) {
+		c.same("immutable", true, ptr.Deref(next.Immutable, false))
 		before := withStrings(old.Data, old.StringData)
 		// What came in as stringData belongs to no manifest, and stays when it is dropped.
 		after := maps.Clone(before)
@@ -91,8 +92,8 @@ func withStrings(data map[string][]byte, texts map[string]string) map[string]str
 }
 
 func frozenConfigMap(c *comparison, old, next *corev1.ConfigMap) {
-	if or(old.Immutable, false) {
-		c.same("immutable", true, or(next.Immutable, false))
+	if ptr.Deref(old.Immutable, false) {
+		c.same("immutable", true, ptr.Deref(next.Immutable, false))
 		c.same("data", old.Data, next.Data)
 		c.same("binaryData", old.BinaryData, next.BinaryData)
 		c.emptyData(next.Data != nil && len(old.Data)+len(next.Data) == 0)
@@ -123,6 +124,6 @@ func frozenPriorityClass(c *comparison, old, next *schedulingv1.PriorityClass) {
 	c.same("value", old.Value, next.Value)
 	if old.PreemptionPolicy != nil || next.PreemptionPolicy != nil {
 		c.same("preemptionPolicy",
-			or(old.PreemptionPolicy, corev1.PreemptLowerPriority), or(next.PreemptionPolicy, corev1.PreemptLowerPriority))
+			ptr.Deref(old.PreemptionPolicy, corev1.PreemptLowerPriority), ptr.Deref(next.PreemptionPolicy, corev1.PreemptLowerPriority))
 	}
 }

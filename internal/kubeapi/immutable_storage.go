@@ -3,6 +3,7 @@ package kubeapi
 import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
 )
 
 func frozenClaim(c *comparison, oldClaim, nextClaim *corev1.PersistentVolumeClaim) {
@@ -80,14 +81,14 @@ func frozenCSIDriver(c *comparison, oldDriver, nextDriver *storagev1.CSIDriver) 
 			spec.VolumeLifecycleModes = []storagev1.VolumeLifecycleMode{storagev1.VolumeLifecyclePersistent}
 		}
 	}
-	c.same("spec.attachRequired", or(old.AttachRequired, true), or(next.AttachRequired, true))
+	c.same("spec.attachRequired", ptr.Deref(old.AttachRequired, true), ptr.Deref(next.AttachRequired, true))
 	c.same("spec.volumeLifecycleModes", old.VolumeLifecycleModes, next.VolumeLifecycleModes)
 	if c.release < mountPoliciesMutableSince {
 		c.same("spec.fsGroupPolicy", old.FSGroupPolicy, next.FSGroupPolicy)
-		c.same("spec.podInfoOnMount", or(old.PodInfoOnMount, false), or(next.PodInfoOnMount, false))
+		c.same("spec.podInfoOnMount", ptr.Deref(old.PodInfoOnMount, false), ptr.Deref(next.PodInfoOnMount, false))
 	}
 	if c.release < storageCapacityMutableSince {
-		c.same("spec.storageCapacity", or(old.StorageCapacity, false), or(next.StorageCapacity, false))
+		c.same("spec.storageCapacity", ptr.Deref(old.StorageCapacity, false), ptr.Deref(next.StorageCapacity, false))
 	}
 }
 

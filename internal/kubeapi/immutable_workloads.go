@@ -5,6 +5,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"stile.dev/stile/internal/component"
 )
@@ -75,7 +76,7 @@ func frozenJob(c *comparison, oldJob, nextJob *batchv1.Job) {
 	c.same("spec.backoffLimitPerIndex", old.BackoffLimitPerIndex, next.BackoffLimitPerIndex)
 	c.same("spec.managedBy", old.ManagedBy, next.ManagedBy)
 	c.same("spec.successPolicy", old.SuccessPolicy, next.SuccessPolicy)
-	if or(old.TTLSecondsAfterFinished, shortJobLife+1) <= shortJobLife {
+	if ptr.Deref(old.TTLSecondsAfterFinished, shortJobLife+1) <= shortJobLife {
 		for i := range c.frozen {
 			c.frozen[i].Unless = "it has finished and been cleaned up by then"
 		}
@@ -88,7 +89,7 @@ func defaultJob(job *batchv1.JobSpec) {
 	}
 	setDefaultPointer(&job.Parallelism, 1)
 	setDefaultPointer(&job.CompletionMode, batchv1.NonIndexedCompletion)
-	for _, rule := range or(job.PodFailurePolicy, batchv1.PodFailurePolicy{}).Rules {
+	for _, rule := range ptr.Deref(job.PodFailurePolicy, batchv1.PodFailurePolicy{}).Rules {
 		for i := range rule.OnPodConditions {
 			setDefault(&rule.OnPodConditions[i].Status, corev1.ConditionTrue)
 		}
@@ -103,7 +104,7 @@ func (c *comparison) jobTemplate(old, next *batchv1.JobSpec) {
 	pod, before := &placed.Spec, old.Template.Spec
 	pod.NodeSelector, pod.Affinity = before.NodeSelector, before.Affinity
 	pod.Tolerations, pod.SchedulingGates = before.Tolerations, before.SchedulingGates
-	if or(old.Suspend, false) && equal(old.Template, placed) && !equal(old.Template, next.Template) {
+	if ptr.Deref(old.Suspend, false) && equal(old.Template, placed) && !equal(old.Template, next.Template) {
 		c.unless(field, "it is still suspended and has never run")
 		return
 	}
@@ -113,7 +114,7 @@ func (c *comparison) jobTemplate(old, next *batchv1.JobSpec) {
 func frozenPod(c *comparison, oldPod, nextPod *corev1.Pod) {
 	old, next := &oldPod.Spec, &nextPod.Spec
 	defaultPods(old, next)
-	if limit := old.ActiveDeadlineSeconds; limit != nil && or(next.ActiveDeadlineSeconds, *limit+1) > *limit {
+	if limit := old.ActiveDeadlineSeconds; limit != nil && ptr.Deref(next.ActiveDeadlineSeconds, *limit+1) > *limit {
 		c.frozen = append(c.frozen, Frozen{Field: "spec.activeDeadlineSeconds"})
 	}
 	for _, pod := range []*corev1.PodSpec{old, next} {

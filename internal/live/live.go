@@ -2,7 +2,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -110,7 +109,7 @@ func (r *Reader) Gather(ctx context.Context, change *component.Change, progress 
 
 func byKey(rendering *component.Rendering) map[component.Key]component.Object {
 	objects := map[component.Key]component.Object{}
-	for _, object := range cmp.Or(rendering, &component.Rendering{}).Objects {
+	for _, object := range component.ObjectsOf(rendering) {
 		// Where a hook or crds/ brings a member too, the member is what an upgrade patches.
 		if first, twice := objects[object.Key()]; !twice || first.Origin != component.FromTemplate {
 			objects[object.Key()] = object

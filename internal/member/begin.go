@@ -14,6 +14,7 @@ import (
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/fleet"
+	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/run"
 )
 
@@ -61,7 +62,7 @@ func (v *visit) placeFor(ctx context.Context, key client.ObjectKey, mark string)
 	for letter := 'b'; letter <= 'z'; letter++ {
 		stored := &v1alpha1.UpdatePlan{}
 		switch err := v.Own.Get(ctx, key, stored); {
-		case isMissing(err), meta.IsNoMatchError(err):
+		case ownapi.IsMissing(err), meta.IsNoMatchError(err):
 			return key, nil, nil
 		case err != nil:
 			return key, nil, err

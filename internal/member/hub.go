@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"stile.dev/stile/api/v1alpha1"
+	"stile.dev/stile/internal/ownapi"
 )
 
 var errDeleted = errors.New("the FleetCluster is deleted")
@@ -49,7 +50,7 @@ func (w *Worker) read(ctx context.Context) error {
 	defer cancel()
 	fresh := &v1alpha1.FleetCluster{}
 	switch err := w.Hub.Get(ctx, w.key, fresh); {
-	case isMissing(err), err == nil && (fresh.DeletionTimestamp != nil || w.uid != "" && w.uid != fresh.UID):
+	case ownapi.IsMissing(err), err == nil && (fresh.DeletionTimestamp != nil || w.uid != "" && w.uid != fresh.UID):
 		return errDeleted
 	case err != nil:
 		return err
@@ -59,11 +60,6 @@ func (w *Worker) read(ctx context.Context) error {
 	w.uid = fresh.UID
 	w.adopt(fresh)
 	return nil
-}
-
-// isMissing tells a missing object from a kind that an API server which is starting does not serve yet.
-func isMissing(err error) bool {
-	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
 }
 
 // store writes an edit of the status, if it makes a difference. The write is of the very version that the edit was

@@ -18,6 +18,7 @@ import (
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/fleet"
 	"stile.dev/stile/internal/machine"
+	"stile.dev/stile/internal/ownapi"
 	"stile.dev/stile/internal/run"
 )
 
@@ -115,7 +116,7 @@ func (t *turn) get(ctx context.Context, name string) (*v1alpha1.UpdatePlan, erro
 	// An API server that is starting has yet to list the kinds of its CRDs.
 	if meta.IsNoMatchError(err) {
 		return nil, errors.New("the cluster does not serve UpdatePlans")
-	} else if isMissing(err) {
+	} else if ownapi.IsMissing(err) {
 		return nil, nil
 	}
 	return plan, err

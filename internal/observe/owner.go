@@ -2,7 +2,6 @@ package observe
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,8 +23,6 @@ type marks struct {
 	chart, version, appVersion string
 }
 
-var chartLabel = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+(?:\.\d+)?(?:[-_].*)?)$`)
-
 func marksOf(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) marks {
 	labels, notes := meta.Labels, meta.Annotations
 	tracked, _, _ := strings.Cut(notes["argocd.argoproj.io/tracking-id"], ":")
@@ -40,9 +37,7 @@ func marksOf(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) marks {
 		product:     cmp.Or(labels["app.kubernetes.io/part-of"], labels["app.kubernetes.io/name"]),
 		appVersion:  labels["app.kubernetes.io/version"],
 	}
-	if match := chartLabel.FindStringSubmatch(cmp.Or(labels["helm.sh/chart"], labels["chart"])); match != nil {
-		m.chart, m.version = match[1], strings.ReplaceAll(match[2], "_", "+") // a label cannot hold a plus
-	}
+	m.chart, m.version = component.ParseChartLabel(cmp.Or(labels["helm.sh/chart"], labels["chart"]))
 	if m.appVersion == "" && len(template.Spec.Containers) > 0 {
 		image, _, _ := strings.Cut(template.Spec.Containers[0].Image, "@")
 		_, m.appVersion, _ = strings.Cut(image[strings.LastIndexByte(image, '/')+1:], ":")

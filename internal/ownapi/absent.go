@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,4 +23,9 @@ func NoPlan(ctx context.Context, c client.Reader, key client.ObjectKey) error {
 		lines = append(lines, fmt.Sprintf("There is one in %s: add --plan-namespace %[1]s", plan.Namespace))
 	}
 	return errors.New(strings.Join(lines, "\n"))
+}
+
+// IsMissing tells a missing object from a kind that an API server which is starting does not serve yet.
+func IsMissing(err error) bool {
+	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
 }

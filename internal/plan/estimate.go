@@ -90,7 +90,7 @@ func (l *leg) timeToUpgrade() sum {
 	if l.installs() {
 		events = []string{"pre-install", "post-install"}
 	}
-	for _, object := range objectsOf(l.Change.New) {
+	for _, object := range component.ObjectsOf(l.Change.New) {
 		if object.Origin == component.FromTemplate {
 			members++
 		} else if (object.Is("batch", "Job") || object.Is("", "Pod")) && object.RunsOn(events...) {

@@ -100,7 +100,7 @@ func (l *leg) expectedUnused() []string {
 			unused = add(unused, f.Object.Name)
 		}
 	}
-	old := objectsOf(l.Change.Old)
+	old := component.ObjectsOf(l.Change.Old)
 	for _, object := range old {
 		if l.place > 0 && object.IsCRD() && slices.Contains(unused, object.Name) && usesAny(old, crd.Parse(object)) {
 			unused = slices.DeleteFunc(unused, func(name string) bool { return name == object.Name })

@@ -61,7 +61,7 @@ func contentOf(backUp v1alpha1.BackUp) []string {
 
 // lostWith says what cannot be had back once some of the new side's CRDs are applied.
 func (l *leg) lostWith(crds []string) (lost []string) {
-	for _, object := range objectsOf(l.Change.New) {
+	for _, object := range component.ObjectsOf(l.Change.New) {
 		if !object.IsCRD() || !slices.Contains(crds, object.Name) {
 			continue
 		}
@@ -82,7 +82,7 @@ func (l *leg) lostWith(crds []string) (lost []string) {
 
 // before returns an object as it is before the hop, or nil.
 func (l *leg) before(ref component.Ref) *component.Object {
-	old := objectsOf(l.Change.Old)
+	old := component.ObjectsOf(l.Change.Old)
 	if i := slices.IndexFunc(old, func(o component.Object) bool { return o.Key() == ref.Key() }); i >= 0 {
 		return cmp.Or(l.live(ref), &old[i])
 	}

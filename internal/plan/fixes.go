@@ -129,7 +129,7 @@ func single(fixes []fix) (actions []action) {
 func (l *leg) crdsAction() []action {
 	asked := l.of(component.ApplyCRDs)
 	apply := v1alpha1.ApplyCRDs{Chart: l.Target, Values: l.values}
-	for _, object := range objectsOf(l.Change.New) {
+	for _, object := range component.ObjectsOf(l.Change.New) {
 		if object.IsCRD() && slices.ContainsFunc(l.fixes, func(f fix) bool { return callsFor(f, object) }) {
 			apply.CRDs = add(apply.CRDs, object.Name)
 		}

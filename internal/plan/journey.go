@@ -92,13 +92,6 @@ func newStep(id, name, componentID string) v1alpha1.Step {
 	}
 }
 
-func objectsOf(rendering *component.Rendering) []component.Object {
-	if rendering == nil {
-		return nil
-	}
-	return rendering.Objects
-}
-
 // live returns an object as the cluster has it, or nil where it has none or that was not seen.
 func (l *leg) live(ref component.Ref) *component.Object {
 	if l.Change.Live == nil {

@@ -24,7 +24,7 @@ type outline struct {
 // outlineOf speaks of the new side, or of the old where there is no other.
 func outlineOf(change *component.Change) outline {
 	o := outline{defines: map[component.Key]bool{}, uses: map[component.Key]bool{}}
-	for _, object := range objectsOf(cmp.Or(change.New, change.Old)) {
+	for _, object := range component.ObjectsOf(cmp.Or(change.New, change.Old)) {
 		o.uses[component.Key{Group: object.Group(), Kind: object.Kind}] = true
 		if _, makesPods := kubeapi.PodTemplatePath(object.Ref); makesPods {
 			o.uses[component.Key{Kind: "Pod"}] = true

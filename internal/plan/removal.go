@@ -12,7 +12,7 @@ import (
 // farewell saves a component that is removed, with its Helm release, so that restoring the backup brings it back.
 func (l *leg) farewell() []v1alpha1.Step {
 	var saved v1alpha1.BackUp
-	for _, object := range objectsOf(l.Change.Old) {
+	for _, object := range component.ObjectsOf(l.Change.Old) {
 		switch {
 		case object.Origin != component.FromTemplate || l.absent(object.Ref):
 		case object.IsCRD():

@@ -35,7 +35,7 @@ func (l *leg) valueChanges() (changes v1alpha1.Values) {
 	if to.Unread == "" {
 		changes.Unset = gone(nil, has, declared, to.Values)
 	}
-	hidden := secret.In(objectsOf(l.Change.New)...)
+	hidden := secret.In(component.ObjectsOf(l.Change.New)...)
 	eachChanged(nil, has, to.Values, func(path []string, value any) {
 		set := v1alpha1.Value{Path: path}
 		switch {

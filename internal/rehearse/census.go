@@ -64,7 +64,7 @@ func (r *rehearsal) observePopulations(ctx context.Context, p *play) error {
 		r.AwaitSchemas(ctx)
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.populations)) {
-		ref := newObject("apiextensions.k8s.io/v1", "CustomResourceDefinition", name).Ref
+		ref := component.CRDRef(name)
 		if kept, err := r.survives(ctx, p, ref); err != nil {
 			return err
 		} else if !kept {

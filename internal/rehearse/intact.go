@@ -34,7 +34,7 @@ func (r *rehearsal) account(ctx context.Context, run *PlanRun) error {
 }
 
 func (r *rehearsal) accountFor(ctx context.Context, p *play, name string, run *PlanRun) error {
-	found, definition := p.populations[name], definitionRef(name)
+	found, definition := p.populations[name], component.CRDRef(name)
 	live, err := r.Get(ctx, definition)
 	if err != nil {
 		return err

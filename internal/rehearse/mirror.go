@@ -20,7 +20,7 @@ func (p *play) strays() (strays []component.Object) {
 		return nil
 	}
 	for key, live := range p.change.Live.Objects {
-		if old, was := find(objectsOf(p.change.Old), key); live != nil && (!was || old.Origin != component.FromTemplate) {
+		if old, was := find(component.ObjectsOf(p.change.Old), key); live != nil && (!was || old.Origin != component.FromTemplate) {
 			strays = append(strays, *live)
 		}
 	}

@@ -138,11 +138,7 @@ func (r *rehearsal) hasTrueObjects(name string) bool {
 }
 
 func (p *play) wasConverted(name string) bool {
-	return p.before[definitionRef(name).Key()].Annotation(conversionMark) != ""
-}
-
-func definitionRef(name string) component.Ref {
-	return newObject("apiextensions.k8s.io/v1", "CustomResourceDefinition", name).Ref
+	return p.before[component.CRDRef(name).Key()].Annotation(conversionMark) != ""
 }
 
 // drive runs a plan until it ends, or waits for something that no one will do here.

@@ -46,7 +46,7 @@ func newPlay(change *component.Change) *play {
 		p.from.Objects, p.to.Objects = nil, nil
 		return p
 	}
-	p.censor = secret.Of(secret.In(slices.Concat(objectsOf(change.Old), objectsOf(change.New))...)...).
+	p.censor = secret.Of(secret.In(slices.Concat(component.ObjectsOf(change.Old), component.ObjectsOf(change.New))...)...).
 		With(change.From).With(change.To)
 
 	p.Apply = change.Component().Behaviour().Apply
@@ -59,19 +59,12 @@ func newPlay(change *component.Change) *play {
 	return p
 }
 
-func objectsOf(rendering *component.Rendering) []component.Object {
-	if rendering == nil {
-		return nil
-	}
-	return rendering.Objects
-}
-
 func release(c *component.Component, rendering *component.Rendering) (r deploy.Release) {
 	if c == nil {
 		return r
 	}
 	r.Component = *c
-	for _, object := range objectsOf(rendering) {
+	for _, object := range component.ObjectsOf(rendering) {
 		onlyTests := object.RunsOn("test", "test-success", "test-failure") &&
 			len(object.AnnotationList("helm.sh/hook")) == 1
 		if !onlyTests {

@@ -48,7 +48,7 @@ func (p *play) noteSharedCRDs() {
 	outside := slices.Clone(p.change.Bystanders)
 	for _, peer := range p.change.Peers {
 		if peer.Idle {
-			outside = append(outside, objectsOf(peer.New)...)
+			outside = append(outside, component.ObjectsOf(peer.New)...)
 		}
 	}
 	for _, object := range p.to.Objects {

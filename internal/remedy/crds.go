@@ -11,7 +11,7 @@ import (
 
 // BackUpInstances saves every object of a CRD.
 func (k Kit) BackUpInstances(name string) component.Step {
-	return with(component.Fix{Kind: component.BackUpInstances, Object: crdRef(name)},
+	return with(component.Fix{Kind: component.BackUpInstances, Object: component.CRDRef(name)},
 		before("back-up", "Save its objects.", k.getInstances(name)+" > "+fileName(name, "backup.yaml")))
 }
 
@@ -61,7 +61,7 @@ func (k Kit) MigrateStored(current crd.CRD, version string) (steps []component.S
 			k.on(current.Ref, "patch", "--subresource=status", "--type=merge", "-p",
 				`{"status":{"storedVersions":`+string(stored)+`}}`))
 	migrate.Fix = component.Fix{
-		Kind: component.MigrateObjects, Object: crdRef(current.Name), Version: version, Switches: switches,
+		Kind: component.MigrateObjects, Object: component.CRDRef(current.Name), Version: version, Switches: switches,
 	}
 	migrate.Reason = "The API server keeps a version for as long as status.storedVersions names it."
 	return append(steps, migrate)
@@ -97,11 +97,7 @@ func (k Kit) switchStorage(current crd.CRD, version string) component.Step {
 
 // DeleteCRD saves a CRD's objects and then deletes it, with them.
 func (k Kit) DeleteCRD(name, description string) []component.Step {
-	return []component.Step{k.BackUpInstances(name), k.Delete(crdRef(name), description)}
-}
-
-func crdRef(name string) component.Ref {
-	return component.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: name}
+	return []component.Step{k.BackUpInstances(name), k.Delete(component.CRDRef(name), description)}
 }
 
 // ApplyTemplatedCRD puts one CRD of the new side's templates in place ahead of the release.

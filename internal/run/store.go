@@ -14,6 +14,7 @@ import (
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/act"
 	"stile.dev/stile/internal/machine"
+	"stile.dev/stile/internal/ownapi"
 )
 
 // requestLimit keeps a connection that has silently died from holding a run up.
@@ -43,7 +44,7 @@ func (s *store) read(ctx context.Context) error {
 	defer cancel()
 	fresh := &v1alpha1.UpdatePlan{}
 	switch err := s.Own.Get(ctx, s.key, fresh); {
-	case s.plan != nil && (isMissing(err) || err == nil && fresh.UID != s.plan.UID):
+	case s.plan != nil && (ownapi.IsMissing(err) || err == nil && fresh.UID != s.plan.UID):
 		return errDeleted
 	case err != nil:
 		return err
@@ -59,11 +60,6 @@ func (s *store) read(ctx context.Context) error {
 	}
 	s.adopt(fresh)
 	return nil
-}
-
-// isMissing tells a missing object from a kind that is not served yet.
-func isMissing(err error) bool {
-	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
 }
 
 func (s *store) adopt(fresh *v1alpha1.UpdatePlan) {
@@ -98,7 +94,7 @@ func (s *store) update(ctx context.Context, next func(*v1alpha1.UpdatePlan) (v1a
 			return nil
 		}
 		// The write may have been made all the same.
-		if s.readAt = (time.Time{}); !apierrors.IsConflict(err) && !isMissing(err) {
+		if s.readAt = (time.Time{}); !apierrors.IsConflict(err) && !ownapi.IsMissing(err) {
 			return err
 		}
 	}

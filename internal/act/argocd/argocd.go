@@ -131,10 +131,7 @@ func (Deployer) RollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseC
 		if m.whyNotPinned() != "" && !o.Pins(m.to) {
 			return pin.GoBack(ctx, job, o, to)
 		}
-		if _, err := pin.Revert(ctx, job, to.Version); err != nil && !act.IsFailure(err) {
-			return act.Outcome{}, err
-		}
-		before, err := owner.TakeBack(ctx, job, to)
+		before, err := pin.TakeBack(ctx, job, to)
 		if err != nil {
 			return act.Outcome{}, err
 		}

@@ -89,13 +89,7 @@ func wipingSet(ctx context.Context, job *act.Job, app component.Object) (string,
 
 // Resume undoes only stile's own suspension.
 func (Deployer) Resume(ctx context.Context, job *act.Job) (act.Outcome, error) {
-	return owner.Pass(func() (act.Outcome, error) {
-		app, err := owner.Get(ctx, job)
-		if app == nil || app.Annotation(owner.SuspendedBy) == "" {
-			return act.Done("nothing to resume"), err
-		}
-		return act.Done("resumed %s", owner.Name(app.Ref)), owner.Update(ctx, job, resumed(*app))
-	})
+	return owner.Resume(ctx, job, resumed)
 }
 
 func resumed(app component.Object) component.Object {

@@ -48,7 +48,7 @@ func (p *pass) chartCRDs(ctx context.Context, what v1alpha1.ApplyCRDs) (*compone
 			return nil, unrendered
 		case i < 0:
 			return nil, act.Fail("%s has no CRD %s, with these values", pinned, name)
-		case candidates[i].APIVersion != crdRef(name).APIVersion:
+		case candidates[i].APIVersion != component.CRDRef(name).APIVersion:
 			return nil, act.Fail("the CRD %s is written in %s, which Kubernetes no longer serves", name, candidates[i].APIVersion)
 		default:
 			rendering.Objects = append(rendering.Objects, candidates[i])

@@ -44,7 +44,7 @@ func (p *pass) applyCRDs(ctx context.Context, what v1alpha1.ApplyCRDs) (act.Outc
 			return act.Outcome{}, err
 		}
 		wanted = append(wanted, p.withMarks(object, current))
-		selection.Objects = append(selection.Objects, crdRef(object.Name))
+		selection.Objects = append(selection.Objects, component.CRDRef(object.Name))
 	}
 	if _, err := p.backUp(ctx, backup.Take, selection); err != nil {
 		return act.Outcome{}, err
@@ -94,7 +94,7 @@ func (p *pass) takeServerSide(ctx context.Context, live *reach.Found) error {
 
 // send applies no CRD unless the API server would take them all.
 func (p *pass) send(ctx context.Context, wanted []component.Object) error {
-	client, err := p.cluster.Resource(crdRef(""))
+	client, err := p.cluster.Resource(component.CRDRef(""))
 	if err != nil {
 		return err
 	}

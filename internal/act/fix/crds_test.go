@@ -47,7 +47,7 @@ func (w *world) applying(files ...string) v1alpha1.Fix {
 }
 
 func (w *world) crd() v1alpha1.ObjectRef {
-	return v1alpha1.ObjectRef(crdRef(w.named("firings.WORLD.example.org")))
+	return v1alpha1.ObjectRef(component.CRDRef(w.named("firings.WORLD.example.org")))
 }
 
 func (w *world) helmUpgrade(folder string, flags ...string) {

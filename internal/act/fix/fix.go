@@ -161,8 +161,4 @@ func refs(planned []v1alpha1.ObjectRef) []component.Ref {
 	return plain
 }
 
-func crdRef(name string) component.Ref {
-	return component.Ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: name}
-}
-
 func objects[N int | int64](n N) string { return component.Count(n, "object", "objects") }

@@ -157,7 +157,7 @@ func TestEverySavedBackupCanBeRestored(t *testing.T) {
 	w.apply("test", "{apiVersion: v1, kind: Namespace, metadata: {name: pottery}}")
 	w.means.BackupDir = "../../../testdata/compat/backups/v1alpha1"
 	w.finish(v1alpha1.Fix{Restore: &v1alpha1.Restore{Step: "step"}})
-	w.must(w.AwaitCRDs(t.Context(), []component.Object{{Ref: crdRef("firings.pottery.example.org")}}))
+	w.must(w.AwaitCRDs(t.Context(), []component.Object{{Ref: component.CRDRef("firings.pottery.example.org")}}))
 	ref := v1alpha1.ObjectRef{APIVersion: "pottery.example.org/v1", Kind: "Firing", Namespace: "pottery", Name: "child"}
 	child := w.get(ref)
 	if component.Get(child.Body, "spec", "cone") != int64(6) || component.Get(child.Body, "status", "phase") != "Cooling" ||

@@ -131,11 +131,7 @@ func (Deployer) RollBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseC
 		case !arrived && !m.mayPin():
 			return pin.GoBack(ctx, job, o, to)
 		}
-		// What stile may edit can have been committed all the same, for a person or a pipeline to apply.
-		if _, err := pin.Revert(ctx, job, to.Version); err != nil && !act.IsFailure(err) {
-			return act.Outcome{}, err
-		}
-		before, err := owner.TakeBack(ctx, job, to)
+		before, err := pin.TakeBack(ctx, job, to)
 		if err != nil {
 			return act.Outcome{}, err
 		}

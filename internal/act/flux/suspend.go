@@ -53,13 +53,7 @@ func suspend(ctx context.Context, job *act.Job, release component.Object) (act.O
 
 // Resume undoes only stile's own suspension.
 func (Deployer) Resume(ctx context.Context, job *act.Job) (act.Outcome, error) {
-	return owner.Pass(func() (act.Outcome, error) {
-		release, err := owner.Get(ctx, job)
-		if release == nil || release.Annotation(owner.SuspendedBy) == "" {
-			return act.Done("nothing to resume"), err
-		}
-		return act.Done("resumed %s", owner.Name(release.Ref)), owner.Update(ctx, job, resumed(*release))
-	})
+	return owner.Resume(ctx, job, resumed)
 }
 
 func resumed(release component.Object) component.Object {

@@ -167,6 +167,17 @@ func Update(ctx context.Context, job *act.Job, edited component.Object) error {
 	return err
 }
 
+// Resume undoes a suspension, if it is stile's own, by storing what resumed makes of the object.
+func Resume(ctx context.Context, job *act.Job, resumed func(component.Object) component.Object) (act.Outcome, error) {
+	return Pass(func() (act.Outcome, error) {
+		object, err := Get(ctx, job)
+		if object == nil || object.Annotation(SuspendedBy) == "" {
+			return act.Done("nothing to resume"), err
+		}
+		return act.Done("resumed %s", Name(object.Ref)), Update(ctx, job, resumed(*object))
+	})
+}
+
 // Pass makes a pass, and again at once if the object's controller wrote to it meanwhile.
 func Pass(pass func() (act.Outcome, error)) (outcome act.Outcome, err error) {
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {

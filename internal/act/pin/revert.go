@@ -72,3 +72,12 @@ func GoBack(ctx context.Context, job *act.Job, o *owner.Owner, to v1alpha1.Relea
 	return act.Outcome{}, act.Fail("stile does not edit %s, which comes from %s: %s",
 		o, cmp.Or(o.Keeper(), "a source"), byHand)
 }
+
+// TakeBack readies the rollback of an object that stile may edit, and returns the fields that were set aside. Its pin
+// can have been committed all the same, for a person or a pipeline to apply, so that is reverted where it can be.
+func TakeBack(ctx context.Context, job *act.Job, to v1alpha1.ReleaseCheckpoint) (map[string]any, error) {
+	if _, err := Revert(ctx, job, to.Version); err != nil && !act.IsFailure(err) {
+		return nil, err
+	}
+	return owner.TakeBack(ctx, job, to)
+}

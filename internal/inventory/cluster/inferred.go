@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,13 +11,10 @@ import (
 	"stile.dev/stile/internal/kube"
 )
 
-var (
-	workloadKinds = []component.Ref{
-		{APIVersion: "apps/v1", Kind: "Deployment"}, {APIVersion: "apps/v1", Kind: "StatefulSet"},
-		{APIVersion: "apps/v1", Kind: "DaemonSet"}, {APIVersion: "batch/v1", Kind: "CronJob"},
-	}
-	chartLabel = regexp.MustCompile(`^(.+?)-(v?\d+\.\d+(?:\.\d+)?(?:[-_].*)?)$`)
-)
+var workloadKinds = []component.Ref{
+	{APIVersion: "apps/v1", Kind: "Deployment"}, {APIVersion: "apps/v1", Kind: "StatefulSet"},
+	{APIVersion: "apps/v1", Kind: "DaemonSet"}, {APIVersion: "batch/v1", Kind: "CronJob"},
+}
 
 // inferredReleases tells the releases whose Secrets could not be seen by the marks that Helm leaves on workloads.
 func (r *reader) inferredReleases(ctx context.Context, unseen gap, known []component.Component) []component.Component {
@@ -63,7 +59,8 @@ func inferRelease(release component.Key, workloads []component.Object) component
 	}
 	charts := map[string]int{}
 	for _, workload := range workloads {
-		if label := cmp.Or(workload.Label("helm.sh/chart"), workload.Label("chart")); chartLabel.MatchString(label) {
+		label := cmp.Or(workload.Label("helm.sh/chart"), workload.Label("chart"))
+		if chart, _ := component.ParseChartLabel(label); chart != "" {
 			charts[label]++
 		}
 		if workload.Label("helm.toolkit.fluxcd.io/name") != "" {
@@ -76,7 +73,7 @@ func inferRelease(release component.Key, workloads []component.Object) component
 	}
 	// Subcharts label their workloads too. The release's own chart is most often the one that it is named after.
 	likeness := func(label string) int {
-		switch name := chartLabel.FindStringSubmatch(label)[1]; {
+		switch name, _ := component.ParseChartLabel(label); {
 		case name == release.Name:
 			return 2
 		case strings.Contains(name, release.Name), strings.Contains(release.Name, name):
@@ -88,8 +85,7 @@ func inferRelease(release component.Key, workloads []component.Object) component
 	best := slices.MaxFunc(labels, func(a, b string) int {
 		return cmp.Or(cmp.Compare(likeness(a), likeness(b)), cmp.Compare(charts[a], charts[b]))
 	})
-	match := chartLabel.FindStringSubmatch(best)
-	c.Chart, c.Version = match[1], strings.ReplaceAll(match[2], "_", "+") // a label cannot hold a plus
+	c.Chart, c.Version = component.ParseChartLabel(best)
 	if len(labels) > 1 {
 		c.Skipped = append(c.Skipped, "which chart it is: its workloads are labelled "+strings.Join(labels, ", "))
 	}
