@@ -14,15 +14,12 @@ import (
 	"stile.dev/stile/internal/yamlfile"
 )
 
-// Load returns the chart as Helm's SDK takes it. Rendering edits such a chart, so each call makes a new one.
-func (c *Chart) Load() (*chartv2.Chart, error) { return Load(c.files) }
-
 var defaultsFile = regexp.MustCompile(`^(charts/[^/]+/)*values\.yaml$`)
 
 // unread ends the name of a values.yaml to keep Helm from parsing it: yamlfile is quicker, and names the line of a fault.
 const unread = "\x00"
 
-// Load makes a chart of Helm's SDK out of the files of a Chart.
+// Load makes a chart of Helm's SDK out of the files of a Chart. Rendering edits it, so each call makes a new one.
 func Load(files []File) (*chartv2.Chart, error) {
 	buffered := make([]*archive.BufferedFile, len(files))
 	for i, file := range files {

@@ -100,7 +100,7 @@ func TestLimits(t *testing.T) {
 	} {
 		wantError(t, fetchError(t, offline, packed(t, c.archive)), c.want)
 	}
-	_, err := plain.With("values.yaml", aliases).Load(t).Load()
+	_, err := chart.Load(plain.With("values.yaml", aliases).Load(t).Files())
 	wantError(t, err, "kiln/values.yaml:1: its aliases expand past the limit")
 }
 

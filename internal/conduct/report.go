@@ -37,10 +37,10 @@ type Course struct {
 	// Changed is when its version last changed, if it did.
 	Changed time.Time
 	// Took is the time of its longest version change.
-	Took          time.Duration
-	Derived, Gone bool
-	Verdict       Verdict
-	Spans         []Span
+	Took    time.Duration
+	Gone    bool
+	Verdict Verdict
+	Spans   []Span
 }
 
 // A Verdict sums up conduct.

@@ -130,7 +130,7 @@ func (t *track) violations(atEnd bool) (all []Violation) {
 
 func (t *track) course() Course {
 	return Course{
-		Name: t.name, From: t.first, To: t.version, Changed: t.changedAt, Derived: t.state.Derived, Gone: t.gone,
+		Name: t.name, From: t.first, To: t.version, Changed: t.changedAt, Gone: t.gone,
 		Took: max(t.longest, t.taking()), Spans: t.lane.until(t.judge.now),
 	}
 }

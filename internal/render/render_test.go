@@ -168,7 +168,7 @@ func TestSameAsHelmsEngine(t *testing.T) {
 			`keys: {{ keys .Values.oven | sortAlpha | toJson }}`,
 			"block: |\n    last line"))
 	r := request(t, files, "big: 1000000\nglobal: {site: null}")
-	loaded, err := r.Chart.Load()
+	loaded, err := chart.Load(r.Chart.Files())
 	if err == nil {
 		err = chartutil.ProcessDependencies(loaded, r.Component.Values)
 	}

@@ -106,9 +106,6 @@ func (s *Sandbox) Version() string { return s.version }
 // Nodes adds, removes and reboots simulated nodes. Without Options.Workloads they are objects that run nothing.
 func (s *Sandbox) Nodes() *nodes.Pool { return nodes.NewPool(s.client, s.version) }
 
-// Programs says where the control plane's programs came from.
-func (s *Sandbox) Programs() Programs { return s.programs }
-
 func (s *Sandbox) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *Sandbox) onStop(undo func() error) { s.undo = append(s.undo, undo) }

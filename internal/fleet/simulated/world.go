@@ -20,15 +20,8 @@ type World struct {
 	Now time.Time
 	// Members says how the clusters behave, by fleet.Key. One that is left out does all that it is asked, at once.
 	Members map[string]Member
-	// Decision is the hub's last, and Events are those of all its decisions.
+	// Decision is the hub's last.
 	Decision fleet.Decision
-	Events   []Event
-}
-
-// An Event is one that the hub has told, with its time.
-type Event struct {
-	fleet.Event
-	At time.Time
 }
 
 // New returns a world that begins with a copy of a state.
@@ -128,9 +121,6 @@ func (w *World) store(decision fleet.Decision) (changed bool) {
 			standing.Store(&w.Clusters[i].Status, w.Now)
 			changed = true
 		}
-	}
-	for _, event := range decision.Events {
-		w.Events = append(w.Events, Event{Event: event, At: w.Now})
 	}
 	return changed
 }

@@ -68,19 +68,18 @@ func Fingerprint(c *component.Component, text string) {
 // A SetMode is one of Helm's --set flags.
 type SetMode int
 
-// The modes: --set, --set-string, --set-literal and --set-json.
+// The modes: --set, --set-string and --set-literal.
 const (
 	SetTyped SetMode = iota
 	SetString
 	SetLiteral
-	SetJSON
 )
 
 // SetValue sets one of the component's values as Helm's --set flags do.
 func SetValue(c *component.Component, mode SetMode, key, value string) {
 	values := Clone(c.Values)
 	parse := [...]func(string, map[string]any) error{
-		strvals.ParseInto, strvals.ParseIntoString, strvals.ParseLiteralInto, strvals.ParseJSON,
+		strvals.ParseInto, strvals.ParseIntoString, strvals.ParseLiteralInto,
 	}[mode]
 	// Helm's own message may quote the value, which may be a secret.
 	if parse(key+"="+value, values) != nil {

@@ -103,7 +103,6 @@ func (f *Fleet) Pass(d time.Duration) error {
 		f.forget()
 	}
 	f.revision++
-	f.world.Events = nil
 	return f.world.RunUntil(f.world.Now.Add(d))
 }
 
