@@ -3,8 +3,6 @@ package chart
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -16,27 +14,6 @@ import (
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/once"
 )
-
-// ErrUnreachable matches the errors of a chart that could not be had, as against one that is broken: its
-// repository is down or wants a login, it is not published, or it is not in the cache when offline.
-var ErrUnreachable = errors.New("the chart cannot be reached")
-
-// ErrNotPublished matches those of them where the repository answered, and has other versions of the chart.
-var ErrNotPublished = errors.New("the version is not published")
-
-type notPublishedError struct{ error }
-
-func (e notPublishedError) Is(target error) bool { return target == ErrNotPublished }
-func (e notPublishedError) Unwrap() error        { return e.error }
-
-type unreachableError struct{ message string }
-
-func (e *unreachableError) Error() string        { return e.message }
-func (e *unreachableError) Is(target error) bool { return target == ErrUnreachable }
-
-func unreachable(format string, args ...any) error {
-	return &unreachableError{fmt.Sprintf(format, args...)}
-}
 
 // StoreOptions configure a Store.
 type StoreOptions struct {

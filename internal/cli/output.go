@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -134,4 +135,11 @@ func wordsOf[T ~string](items []T) (words []string) {
 		words = append(words, string(item))
 	}
 	return words
+}
+
+func writeOutput(file string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(file, content, 0o666)
 }

@@ -247,10 +247,3 @@ func (f *recipeFlags) write(
 	_, err = text.WriteTo(cmd.OutOrStdout())
 	return err
 }
-
-func writeOutput(file string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(file, content, 0o666)
-}

@@ -216,3 +216,10 @@ func revision(version string) uint64 {
 	number, _ := strconv.ParseUint(version, 10, 64)
 	return number
 }
+
+func (s *stream) String() string {
+	if s.namespace == "" {
+		return s.resource.String()
+	}
+	return s.resource.String() + " in " + s.namespace
+}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"charm.land/lipgloss/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"stile.dev/stile/api/v1alpha1"
 	"stile.dev/stile/internal/component"
@@ -153,25 +152,6 @@ func stepMessage(step status.Step) string {
 	}
 	return step.Message
 }
-
-// excerpt writes an indented paragraph. Unless verbose, it is cut after so many lines; 0 is no limit.
-func (p *page) excerpt(indent int, text string, most int) {
-	p.paragraph(spaces(indent), indent, text, most)
-}
-
-// paragraph is an excerpt after a lead.
-func (p *page) paragraph(lead string, indent int, text string, most int) {
-	lines := wrapped(lead, indent, text, p.Width)
-	if most > 0 && len(lines) > most && !p.Verbose {
-		lines = append(lines[:most-1], clippedTo(lines[most-1]+" "+strings.TrimSpace(lines[most]), p.Width))
-	}
-	for _, line := range lines {
-		p.line(line)
-	}
-}
-
-// clippedTo cuts text to a number of columns.
-func clippedTo(text string, most int) string { return ansi.Truncate(text, max(most, 8), "…") }
 
 func (p *page) foldedSteps(indent int, steps []status.Step, which string) {
 	if len(steps) == 0 {
