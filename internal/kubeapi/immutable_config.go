@@ -124,6 +124,7 @@ func frozenPriorityClass(c *comparison, old, next *schedulingv1.PriorityClass) {
 	c.same("value", old.Value, next.Value)
 	if old.PreemptionPolicy != nil || next.PreemptionPolicy != nil {
 		c.same("preemptionPolicy",
-			ptr.Deref(old.PreemptionPolicy, corev1.PreemptLowerPriority), ptr.Deref(next.PreemptionPolicy, corev1.PreemptLowerPriority))
+			ptr.Deref(old.PreemptionPolicy, corev1.PreemptLowerPriority),
+			ptr.Deref(next.PreemptionPolicy, corev1.PreemptLowerPriority))
 	}
 }

@@ -121,7 +121,8 @@ func (p planning) estimate(g group, nodes, rounds int) v1alpha1.Duration {
 	}
 	eta := each * time.Duration(rounds)
 	return v1alpha1.Duration{ETA: metav1.Duration{Duration: eta}, Info: []string{
-		fmt.Sprintf("%s in %s × %s = %s", component.Count(nodes, "node", "nodes"), component.Count(rounds, "round", "rounds"), each, eta),
+		fmt.Sprintf("%s in %s × %s = %s",
+			component.Count(nodes, "node", "nodes"), component.Count(rounds, "round", "rounds"), each, eta),
 		fmt.Sprintf("%s a round is %s", each, source),
 	}}
 }
@@ -151,7 +152,8 @@ func (p planning) impact(g group, members []Node, atOnce int) v1alpha1.Impact {
 	}
 	evicted := those(p.Pods, func(pod Pod) bool { return drained[pod.Node] })
 	if len(evicted) > 0 {
-		impact.Info = append(impact.Info, "evicts "+component.Count(len(evicted), "pod", "pods")+", within their disruption budgets")
+		impact.Info = append(impact.Info,
+			"evicts "+component.Count(len(evicted), "pod", "pods")+", within their disruption budgets")
 	}
 	for _, pod := range evicted {
 		if pod.Unmanaged && g.Drain.EvictUnmanagedPods {

@@ -75,7 +75,8 @@ func (u *Updater) Update(ctx context.Context, job *act.Job, action v1alpha1.Upda
 	if d.done {
 		return act.Done("%s", farewell(job, s, d)), nil
 	}
-	return u.carryOut(ctx, job, s, d, fmt.Sprintf("%d of %s updated", d.members-d.due, component.Count(d.members, "node", "nodes")))
+	heading := fmt.Sprintf("%d of %s updated", d.members-d.due, component.Count(d.members, "node", "nodes"))
+	return u.carryOut(ctx, job, s, d, heading)
 }
 
 // CleanUp gives back the nodes of a step that is aborted or has failed. It waits for the updaters that are at work,

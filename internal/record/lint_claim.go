@@ -53,7 +53,8 @@ func (l *linter) lintEveryoneHasSteps(at place, c *Claim) {
 	}
 	if len(uncovered) > 0 && !at.refused["stepsByDeployer"] {
 		l.fault(at.lineOf("stepsByDeployer"), ruleStepsMissing,
-			"%s has no steps for %s; a group without deployers covers all that are left", c.Verdict, component.Join(uncovered, "and"))
+			"%s has no steps for %s; a group without deployers covers all that are left",
+			c.Verdict, component.Join(uncovered, "and"))
 	}
 }
 

@@ -20,7 +20,8 @@ func (p *play) strays() (strays []component.Object) {
 		return nil
 	}
 	for key, live := range p.change.Live.Objects {
-		if old, was := find(component.ObjectsOf(p.change.Old), key); live != nil && (!was || old.Origin != component.FromTemplate) {
+		old, was := find(component.ObjectsOf(p.change.Old), key)
+		if live != nil && (!was || old.Origin != component.FromTemplate) {
 			strays = append(strays, *live)
 		}
 	}

@@ -36,7 +36,8 @@ func courseOf(steps []status.Step) *course {
 	}
 	c, current := &course{}, (&status.Plan{Steps: steps}).Current()
 	for i, step := range steps {
-		s := courseStep{Step: step, Number: i + 1, Look: stateLook(step.State).saying(report.Capitalised(report.StepWord(step, i == current)))}
+		word := report.Capitalised(report.StepWord(step, i == current))
+		s := courseStep{Step: step, Number: i + 1, Look: stateLook(step.State).saying(word)}
 		if step.Manual && i == current && step.State == v1alpha1.Scheduled {
 			s.Look.Class = person.Class
 		}
