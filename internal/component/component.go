@@ -1,6 +1,6 @@
 // Package component holds the plain values that every stage of stile passes on: components and their objects,
-// the moves and changes between two inventories, and the findings and verdicts about them.
-// It imports no other package of stile and does no I/O.
+// the moves and changes between two inventories, the findings and verdicts about them, and how their messages word
+// a count or a list. It imports no other package of stile and does no I/O.
 package component
 
 import "io/fs"
@@ -86,7 +86,7 @@ type Pin struct {
 	Column int `json:"-"`
 }
 
-// A LocalChart is a chart directory or archive in a file tree.
+// A LocalChart is a chart folder or archive in a file tree.
 type LocalChart struct {
 	// Tree is all that the chart may read. It is nil where Path is a path on this machine that the user typed.
 	Tree fs.FS

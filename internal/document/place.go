@@ -1,4 +1,6 @@
-// Package document reads the files of catalogs and recipes into structs, and keeps where each part was written.
+// Package document reads YAML into structs and keeps where each part was written, and writes structs as YAML. It serves
+// catalogs, recipes, health checks, exceptions and mappings. Records have a decoder of their own, which goes on after a
+// fault.
 package document
 
 import (

@@ -53,7 +53,7 @@ func unjudged(err error) string {
 	case apierrors.IsForbidden(err) && escalation.MatchString(words):
 		return "your role may not grant the rights that it names"
 	case noDryRun.MatchString(words):
-		return "the webhook " + noDryRun.FindStringSubmatch(words)[1] + " does not support dry-run"
+		return "the webhook " + noDryRun.FindStringSubmatch(words)[1] + " does not support dry runs"
 	case webhookDown.MatchString(words):
 		return strings.TrimSpace("the webhook "+webhookDown.FindStringSubmatch(words)[1]) + " does not answer"
 	case !answered:

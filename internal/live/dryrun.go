@@ -18,7 +18,7 @@ import (
 	"stile.dev/stile/internal/secret"
 )
 
-// A trial is the dry-run of one object.
+// A trial is the dry run of one object.
 type trial struct {
 	*gathering
 	object component.Object
@@ -89,10 +89,10 @@ func (t trial) run(ctx context.Context, censor func() secret.Censor) {
 	if err != nil || t.newSchemaComesFirst() {
 		switch why := unjudged(err); {
 		case why != "":
-			t.skip("the dry-run of ", t.object.String(), censor().Clean(why))
+			t.skip("the dry run of ", t.object.String(), censor().Clean(why))
 			return
 		case t.madeUp && err != nil && len(conflicts) == 0:
-			t.skip("the dry-run of ", t.object.String(), "the chart fills it from a Secret, whose values it is not shown")
+			t.skip("the dry run of ", t.object.String(), "the chart fills it from a Secret, whose values it is not shown")
 			return
 		case !t.newSchemaComesFirst() && !t.wantsWhatComes(err):
 			answer.Immutable, answer.Rejection = refusal(err, t.object.Ref, censor())
@@ -124,7 +124,7 @@ func (t trial) send(ctx context.Context) (conflicts []component.FieldConflict, e
 	apply.Force = behaviour.Forces || t.object.Origin == component.FromCRDsFolder
 	err = t.dryRun(ctx, apply)
 	conflicts = conflictsIn(err)
-	// On leaving client-side apply, Helm first converts its own earlier writes, which a dry-run cannot do.
+	// On leaving client-side apply, Helm first converts its own earlier writes, which a dry run cannot do.
 	if t.leavesClientSide() {
 		conflicts = slices.DeleteFunc(conflicts, func(c component.FieldConflict) bool {
 			return c.Manager == behaviour.FieldManager

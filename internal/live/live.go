@@ -1,4 +1,4 @@
-// Package live gathers a cluster's evidence about a change. It only reads, and sends dry-runs.
+// Package live gathers a cluster's evidence about a change. It only reads, and sends dry runs.
 package live
 
 import (

@@ -53,7 +53,7 @@ func builtIn(f *File) *File {
 	return f
 }
 
-// folder writes files, by their slash-separated paths, into a new directory.
+// folder writes files, by their slash-separated paths, into a new folder.
 func folder(t *testing.T, files map[string]string) string {
 	t.Helper()
 	dir := t.TempDir()

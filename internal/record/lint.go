@@ -23,7 +23,7 @@ type LintReport struct {
 	Advice  []Problem `json:"advice"`
 }
 
-// Lint judges the form of the records in each file, or under each directory. The pins are versions by component;
+// Lint judges the form of the records in each file, or under each folder. The pins are versions by component;
 // the rules that need one are skipped for a component without.
 func Lint(paths []string, pins map[string]string) (LintReport, error) {
 	var l linter

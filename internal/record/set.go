@@ -16,7 +16,7 @@ type Set struct {
 	library library
 }
 
-// Load returns the embedded library with the records in each file, or under each directory, laid over it in order.
+// Load returns the embedded library with the records in each file, or under each folder, laid over it in order.
 func Load(dirs ...string) (*Set, error) {
 	var l linter
 	set := &Set{library: embedded()}

@@ -14,7 +14,7 @@ import (
 
 var yamlName = regexp.MustCompile(`(?i)\.(ya?ml|json)(\.gz)?$`)
 
-// readPath returns the records in a file, or under a directory, of this machine.
+// readPath returns the records in a file, or under a folder, of this machine.
 func (l *linter) readPath(name string) []*File {
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		return l.readTree(os.DirFS(name), name)

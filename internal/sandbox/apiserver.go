@@ -30,7 +30,7 @@ rules:
 
 // Webhooks, conversion webhooks and APIServices name addresses of their author's choosing. The API server reaches a
 // Service by its "cluster" route and a URL by its "controlplane" route; a closed route leads to a socket that does not
-// exist, in the private directory that it runs in.
+// exist, in the private folder that it runs in.
 const (
 	egressHeader = "apiVersion: apiserver.k8s.io/v1beta1\nkind: EgressSelectorConfiguration\negressSelections:\n"
 	closedRoute  = "- {name: %s, connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %s}}}}\n"

@@ -9,9 +9,9 @@ import (
 	"syscall"
 )
 
-// children ties processes and a directory to the life of this process, however that ends. Two small shells do it, each
+// children ties processes and a folder to the life of this process, however that ends. Two small shells do it, each
 // waiting for the end of a pipe, which the kernel closes even after a kill -9. The first leads the children's process
-// group, and kills it once this process is gone. The second deletes the directory once the children are gone too.
+// group, and kills it once this process is gone. The second deletes the folder once the children are gone too.
 type children struct {
 	killer, sweeper *watcher
 }

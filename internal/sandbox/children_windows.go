@@ -9,7 +9,7 @@ import (
 )
 
 // children ties processes to the life of this process, however that ends, with a job object that kills its members when
-// its handle closes. A directory that is left behind is swept by the next start.
+// its handle closes. A folder that is left behind is swept by the next start.
 type children struct {
 	job windows.Handle
 }

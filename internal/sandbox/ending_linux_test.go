@@ -69,7 +69,7 @@ func startParent(t *testing.T, temp string) (*exec.Cmd, io.Closer) {
 	return parent, stdin
 }
 
-// remains lists the files in a directory, and the processes whose arguments name it.
+// remains lists the files in a folder, and the processes whose arguments name it.
 func remains(dir string) []string {
 	found, _ := filepath.Glob(filepath.Join(dir, "*"))
 	processes, _ := filepath.Glob("/proc/[0-9]*/cmdline")

@@ -14,7 +14,7 @@ const (
 	homeLock    = "in-use"
 )
 
-// makeHome makes the private directory of the sandbox's keys, data and logs, and the keeper of its processes.
+// makeHome makes the private folder of the sandbox's keys, data and logs, and the keeper of its processes.
 func (s *Sandbox) makeHome(context.Context) error {
 	sweep(os.TempDir())
 	dir, err := os.MkdirTemp("", homePattern)
@@ -35,11 +35,11 @@ func (s *Sandbox) makeHome(context.Context) error {
 	if err := lock.Lock(); err != nil {
 		return err
 	}
-	// Only a directory with this mark is ever swept, so none is between its making and its locking.
+	// Only a folder with this mark is ever swept, so none is between its making and its locking.
 	return os.WriteFile(s.path(homeLock+".mark"), nil, 0o600)
 }
 
-// sweep deletes the directories of sandboxes that ended with no chance to clean up, as in a power cut.
+// sweep deletes the folders of sandboxes that ended with no chance to clean up, as in a power cut.
 func sweep(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {

@@ -122,7 +122,7 @@ func cacheRoot() (string, error) {
 	return filepath.Join(root, "stile"), err
 }
 
-// fetch gets programs into a staging directory and then moves them to the cache, where none is ever seen half written.
+// fetch gets programs into a staging folder and then moves them to the cache, where none is ever seen half written.
 func (f finder) fetch(ctx context.Context, cache string, names []string) (Programs, error) {
 	staging := filepath.Join(cache, "staging")
 	if err := os.RemoveAll(staging); err != nil {
@@ -154,7 +154,7 @@ func (f finder) fetch(ctx context.Context, cache string, names []string) (Progra
 	return Programs{Origin: origin, paths: paths}, nil
 }
 
-// lookIn finds all of the programs in a directory, or in PATH if the directory is empty.
+// lookIn finds all of the programs in a folder, or in PATH if the folder is empty.
 func lookIn(dir string, names []string) (map[string]string, bool) {
 	paths := map[string]string{}
 	for _, name := range names {

@@ -271,7 +271,7 @@ func TestTheDocumentedRoleIsEnoughToRead(t *testing.T) {
 	reader := s.as("reader", rules).check("--to app@2.0.0")
 	s.expect(reader.outline(), "app helm 1.0.0 2.0.0 manual error:crd-dropped error:immutable-field")
 	s.expect(reader.Components[0].Skipped,
-		"the dry-run of ConfigMap/filler, ConfigMap/hook and 3 more: your role does not allow it")
+		"the dry run of ConfigMap/filler, ConfigMap/hook and 3 more: your role does not allow it")
 }
 
 func TestAnswersWithoutSecrets(t *testing.T) {

@@ -108,7 +108,7 @@ func TestDryRunsAsEachDeployerWould(t *testing.T) {
 			"frozen [spec.selector] []", negative, "recreated [] []", "scaled [] []", "unknown [] []")
 	}
 	s.expect(dryRuns(s.as("reader", readOnly).gather(component.Helm, "", old, next)),
-		"the dry-run of Deployment/frozen, Deployment/negative and 3 more: your role does not allow it")
+		"the dry run of Deployment/frozen, Deployment/negative and 3 more: your role does not allow it")
 }
 
 func TestDryRunsDoNotBlameWhatTheUpgradeBringsFirst(t *testing.T) {
@@ -183,7 +183,7 @@ webhooks:
 	})
 	s.expect(got,
 		`login [] [] admission webhook "secrets.example.org" denied the request: no (hidden)`,
-		`the dry-run of ConfigMap/settings: the webhook "configmaps.example.org" does not answer`)
+		`the dry run of ConfigMap/settings: the webhook "configmaps.example.org" does not answer`)
 }
 
 func TestCustomResourcesMeetTheNewSchema(t *testing.T) {
@@ -262,5 +262,5 @@ func TestPlaceholdersAreNotHeldAgainstAChart(t *testing.T) {
 		secret("plain", "2", "stringData: {.dockerconfigjson: "+string(plain)+"}") +
 		secret("copy", "2", "data: {.dockerconfigjson: "+encoded+"}")
 	s.expect(dryRuns(s.gather(component.Helm, component.ServerSide, old, next)), "encoded [] []", "plain [] []",
-		"the dry-run of Secret/copy: the chart fills it from a Secret, whose values it is not shown")
+		"the dry run of Secret/copy: the chart fills it from a Secret, whose values it is not shown")
 }
