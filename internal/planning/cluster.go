@@ -3,7 +3,6 @@ package planning
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,7 +39,7 @@ func (r *reading) readCluster(ctx context.Context, in *plan.Input) error {
 	// Estimates can do without earlier plans, which a cluster may not serve or show.
 	var earlier v1alpha1.UpdatePlanList
 	if r.target.Facts.APIs[v1alpha1.GroupVersion.String()+"/UpdatePlan"] && c.List(ctx, &earlier) == nil {
-		in.History = slices.Concat(earlier.Items, in.History)
+		in.History = earlier.Items
 	}
 	if !r.request.WithIdle {
 		return nil

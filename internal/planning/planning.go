@@ -44,8 +44,6 @@ type Options struct {
 	// Catalog and Recipe are set where the target is a recipe, whose charts at hand a route may lead through.
 	Catalog *catalog.Catalog
 	Recipe  *recipe.Recipe
-	// History holds plans from elsewhere, beside those in the cluster.
-	History []v1alpha1.UpdatePlan
 }
 
 // Planned is a plan with what running it takes.
@@ -125,7 +123,7 @@ func (r *reading) clusterName() string {
 
 func (r *reading) input(ctx context.Context, report assess.Report) (plan.Input, error) {
 	in := plan.Input{
-		Target: r.request.To.Components, Cluster: r.target.Facts, History: r.History, Incomplete: report.Incomplete,
+		Target: r.request.To.Components, Cluster: r.target.Facts, Incomplete: report.Incomplete,
 	}
 	for _, skip := range report.Skipped {
 		r.skipped = append(r.skipped, strings.TrimPrefix(skip.File+": "+skip.Cause, ": "))

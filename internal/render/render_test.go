@@ -17,6 +17,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 
+	"stile.dev/stile/internal/chart"
 	"stile.dev/stile/internal/chart/charttest"
 	"stile.dev/stile/internal/component"
 	"stile.dev/stile/internal/manifest"

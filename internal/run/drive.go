@@ -41,7 +41,7 @@ func (d *drive) loop(held, caller context.Context) error {
 		cancel()
 	})()
 	defer d.nodes.close()
-	d.seen = machine.Seen{TakenUp: d.now()}
+	d.seen = machine.Seen{TakenUp: time.Now()}
 	err := d.turns(ctx)
 	d.endPass()
 	switch {
@@ -106,7 +106,7 @@ func (d *drive) turns(ctx context.Context) error {
 		if d.returnsAt(decision) {
 			return nil
 		}
-		if d.pass == nil && !time.Now().Before(d.due) && !d.now().Before(decision.NotBefore) {
+		if d.pass == nil && !time.Now().Before(d.due) && !time.Now().Before(decision.NotBefore) {
 			d.pass = d.begin(ctx, decision.Task)
 		}
 		if err := d.await(ctx, decision); err != nil {
@@ -125,11 +125,11 @@ func (d *drive) returnsAt(decision machine.Decision) bool {
 	switch task := decision.Task; {
 	case task.Kind == machine.Rest, task.Kind == machine.CheckGates && task.Step == d.Until:
 		return true
-	case decision.NotBefore.Sub(d.now()) > d.Patience:
+	case time.Until(decision.NotBefore) > d.Patience:
 		d.again = decision.NotBefore
 		return true
 	case !d.idleSince.IsZero() && d.pass == nil && time.Since(d.idleSince) >= d.Patience:
-		d.again = d.now().Add(slowestPass)
+		d.again = time.Now().Add(slowestPass)
 		return true
 	}
 	return false
@@ -141,7 +141,7 @@ func (d *drive) await(ctx context.Context, decision machine.Decision) error {
 		if wait := time.Until(d.due); wait > 0 {
 			return sleep(ctx, min(tick, wait))
 		}
-		return sleep(ctx, min(tick, decision.NotBefore.Sub(d.now())))
+		return sleep(ctx, min(tick, time.Until(decision.NotBefore)))
 	}
 	select {
 	case <-ctx.Done():
@@ -167,7 +167,7 @@ const (
 func (d *drive) take(result result) {
 	before := d.seen
 	d.seen = result.Seen
-	d.seen.TakenUp, d.seen.Leaving, d.seen.DoneSince = before.TakenUp, before.Leaving, d.now()
+	d.seen.TakenUp, d.seen.Leaving, d.seen.DoneSince = before.TakenUp, before.Leaving, time.Now()
 	if d.seen.Violations == nil {
 		d.seen.Violations = before.Violations
 	}
@@ -182,7 +182,7 @@ func (d *drive) take(result result) {
 	case d.seen.Setback, d.seen.Gate != "":
 		pause = max(pause, time.Second)
 	case d.seen.Done:
-		pause = min(time.Second, d.seen.DoneSince.Add(d.current().Spec.Settle.Duration).Sub(d.now()))
+		pause = min(time.Second, time.Until(d.seen.DoneSince.Add(d.current().Spec.Settle.Duration)))
 	}
 	d.due = time.Now().Add(pause)
 	switch {

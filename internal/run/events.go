@@ -36,7 +36,7 @@ func (r *Runner) publish(ctx context.Context, plan *v1alpha1.UpdatePlan, events 
 			r.Tell(event)
 		}
 		r.audit(plan, event)
-		if err := r.Own.Create(ctx, clusterEvent(plan, event, r.now())); err != nil {
+		if err := r.Own.Create(ctx, clusterEvent(plan, event, time.Now())); err != nil {
 			r.say(fmt.Sprintf("The cluster lacks the event %s: %v", event.Reason, err))
 		}
 	}
@@ -48,7 +48,7 @@ func (r *Runner) audit(plan *v1alpha1.UpdatePlan, events ...machine.Event) {
 	}
 	for _, event := range events {
 		err := json.NewEncoder(r.Audit).Encode(AuditEntry{
-			Time: r.now().UTC(), Cluster: plan.Spec.Cluster, Namespace: plan.Namespace, Plan: plan.Name,
+			Time: time.Now().UTC(), Cluster: plan.Spec.Cluster, Namespace: plan.Namespace, Plan: plan.Name,
 			Step: event.Step, Event: event.Reason, Message: event.Message, User: event.User, Runner: r.Holder,
 		})
 		if err != nil {

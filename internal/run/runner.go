@@ -53,8 +53,6 @@ type Runner struct {
 	Show func(*v1alpha1.UpdatePlan)
 	Tell func(machine.Event)
 	Say  func(string)
-	// Now is the clock of the state machine.
-	Now func() time.Time
 }
 
 // A Result is where a run has left a plan.
@@ -140,13 +138,6 @@ func mayPass(err error, lasted time.Duration) bool {
 		return lasted < 10*time.Second
 	}
 	return lasted < outageLimit
-}
-
-func (r *Runner) now() time.Time {
-	if r.Now != nil {
-		return r.Now()
-	}
-	return time.Now()
 }
 
 func (r *Runner) say(message string) {

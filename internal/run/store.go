@@ -106,7 +106,7 @@ func (s *store) decide(ctx context.Context, seen machine.Seen, seenOf int64) (de
 		if plan.Generation != seenOf && seen.Task.Kind == machine.CheckGates {
 			seen.Task = machine.Task{} // it may be another step by now
 		}
-		decision = machine.Next(plan, seen, s.now())
+		decision = machine.Next(plan, seen, time.Now())
 		return decision.Status, nil
 	})
 	if err == nil {
@@ -121,7 +121,7 @@ var errHasWork = errors.New("the plan has work to do")
 func (s *store) settleAlone(ctx context.Context) (settled bool, err error) {
 	var decision machine.Decision
 	err = s.update(ctx, func(plan *v1alpha1.UpdatePlan) (v1alpha1.UpdatePlanStatus, error) {
-		decision = machine.Next(plan, machine.Seen{TakenUp: s.now()}, s.now())
+		decision = machine.Next(plan, machine.Seen{TakenUp: time.Now()}, time.Now())
 		if !plan.Status.Status.Ended() && (decision.Task.Kind != machine.Rest || decision.Status.StartedAt != nil) {
 			return plan.Status, errHasWork
 		}

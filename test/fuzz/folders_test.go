@@ -88,6 +88,6 @@ dependencies: []
 		}
 		unpacked.Info()
 		unpacked.Defaults()
-		_, _ = unpacked.Load() // it may refuse, and must not crash
+		_, _ = chart.Load(unpacked.Files()) // it may refuse, and must not crash
 	})
 }
