@@ -263,7 +263,7 @@ func TestCheckChangesNothing(t *testing.T) {
 func TestTheDocumentedRoleIsEnoughToRead(t *testing.T) {
 	t.Parallel()
 	s := troubled(t)
-	page, err := os.ReadFile("../../docs/cluster.md")
+	page, err := os.ReadFile("../../docs/rbac.md")
 	s.must(err)
 	_, role, _ := strings.Cut(string(page), "kind: ClusterRole\n")
 	_, rules, _ := strings.Cut(role, "rules:")
