@@ -153,7 +153,7 @@ func skipped(c *component.Change, more []string) []string {
 	lists := [][]string{c.Skipped}
 	for _, side := range []*component.Component{c.From, c.To} {
 		if side != nil {
-			lists = append(lists, side.Skipped)
+			lists = append(lists, side.Unchecked())
 		}
 	}
 	for _, rendering := range []*component.Rendering{c.Old, c.New} {

@@ -116,6 +116,8 @@ func (r *run) changes(ctx context.Context) (changes []*component.Change, err err
 			return c.Name == move.From.Name && c.Namespace == move.From.Namespace && c.Cluster == move.From.Cluster
 		}) {
 			move.From.Options.Uninstalls = new(true)
+		} else if move.From != nil && r.To.Forgets(*move.From) {
+			move.From.Options.Uninstalls = new(false)
 		}
 		cluster := move.Component().Cluster
 		if _, known := r.targets[cluster]; !known && r.Target != nil {

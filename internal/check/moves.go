@@ -143,7 +143,7 @@ func sameInput(from, to component.Component) bool {
 	}
 	// A cluster does not tell the rest in the way that a repository writes it.
 	if (from.Release == nil) != (to.Release == nil) {
-		return to.Local == nil
+		return to.Local == nil && (from.Owner.Kind == "" || from.Owner.Kind != to.Owner.Kind || sameDeclaration(from, to))
 	}
 	sameFiles := from.Local == to.Local ||
 		from.Local != nil && to.Local != nil && from.Local.Sum != "" && from.Local.Sum == to.Local.Sum
@@ -151,5 +151,14 @@ func sameInput(from, to component.Component) bool {
 		from.Repository == to.Repository && from.Digest == to.Digest && from.Deployer == to.Deployer &&
 		from.Rendered == to.Rendered && (from.ReadRendered == nil) == (to.ReadRendered == nil) &&
 		reflect.DeepEqual(from.Options, to.Options) &&
+		slices.Equal(from.ValuesFiles, to.ValuesFiles) && slices.Equal(from.PostRenderers, to.PostRenderers)
+}
+
+// sameDeclaration compares what a HelmRelease or the like tells alike in a cluster and in a repository.
+func sameDeclaration(from, to component.Component) bool {
+	if from.NoChart != "" || to.NoChart != "" {
+		return true
+	}
+	return (from.Repository == to.Repository || from.Repository == "") && from.Digest == to.Digest &&
 		slices.Equal(from.ValuesFiles, to.ValuesFiles) && slices.Equal(from.PostRenderers, to.PostRenderers)
 }

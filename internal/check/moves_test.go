@@ -31,6 +31,12 @@ func parse(text string) (components []component.Component) {
 				c.Pin.File = value
 			case "part":
 				c.Chart, c.Umbrella = value, &component.Umbrella{Key: value}
+			case "live":
+				c.Release = &component.Release{}
+			case "patch":
+				c.PostRenderers = []string{value}
+			case "repository":
+				c.Repository = value
 			case "values":
 				c.Values = component.Values{"mode": value}
 			default:
@@ -58,6 +64,9 @@ func TestMoves(t *testing.T) {
 		{"nothing but a leading v", "a/x@v1.0.0", "a/x@1.0.0", "idle x"},
 		{"the pin moves to another file", "a/x@1.0.0 file=one", "a/x@1.0.0 file=two", "idle x"},
 		{"values", "a/x@1.0.0 values=slow", "a/x@1.0.0 values=fast", "reconfigured x"},
+		{"a cluster as written", "a/x@1.0.0 flux=x patch=p live", "a/x@1.0.0 flux=x patch=p repository=r", "idle x"},
+		{"a patch that the cluster lacks", "a/x@1.0.0 flux=x live", "a/x@1.0.0 flux=x patch=p", "reconfigured x"},
+		{"another source", "a/x@1.0.0 flux=x repository=q live", "a/x@1.0.0 flux=x repository=r", "reconfigured x"},
 		{"another chart is no downgrade", "a/x@2.0.0", "a/x@1.0.0 chart=y", "upgraded y"},
 		{"another namespace", "a/x@1.0.0", "b/x@1.0.0", "moved x"},
 		{"no namespace on one side", "/x@1.0.0", "a/x@1.0.0", "idle x"},

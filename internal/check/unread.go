@@ -11,7 +11,12 @@ import (
 // unread returns what either side skipped, and whether a move may hide in it. What is broken alike on both sides
 // was so before this change.
 func (r *run) unread() (skipped []component.Skip, incomplete bool) {
+	old, next := inputs(r.From), inputs(r.To)
 	for _, skip := range slices.Concat(r.To.Skipped, r.From.Skipped) {
+		if id := [2]string{skip.File, skip.Cause}; old[id] != "" && next[id] != "" && old[id] != next[id] {
+			skip.Cause, incomplete = skip.Cause+", and its settings change", true
+		}
+		skip.Input = ""
 		if (skip.Broken || skip.File == "") && !slices.Contains(skipped, skip) {
 			skipped = append(skipped, skip)
 		}
@@ -28,6 +33,15 @@ func (r *run) unread() (skipped []component.Skip, incomplete bool) {
 		}
 	}
 	return append(skipped, r.unjudgedManifests()...), incomplete || hasNewBreak(r.From, r.To) || hasNewBreak(r.To, r.From)
+}
+
+// inputs returns what an inventory passes to each thing that is out of reach, by file and cause.
+func inputs(of component.Inventory) map[[2]string]string {
+	all := map[[2]string]string{}
+	for _, skip := range of.Skipped {
+		all[[2]string{skip.File, skip.Cause}] += skip.Input
+	}
+	return all
 }
 
 // hasNewBreak reports whether something is broken in one inventory and not in the other.

@@ -3,7 +3,10 @@
 // a count or a list. It imports no other package of stile and does no I/O.
 package component
 
-import "io/fs"
+import (
+	"io/fs"
+	"slices"
+)
 
 // Values are a Helm chart's values.
 type Values = map[string]any
@@ -67,7 +70,12 @@ type Component struct {
 	Unread string `json:"-"`
 	// Skipped lists what could not be read for this component, such as encrypted values.
 	Skipped []string `json:"-"`
+	// SkippedSteps lists what the deployer does around the render and stile does not. The values are whole without it.
+	SkippedSteps []string `json:"-"`
 }
+
+// Unchecked returns all that the component goes without.
+func (c Component) Unchecked() []string { return slices.Concat(c.Skipped, c.SkippedSteps) }
 
 // Unit names what the deployer applies and prunes as one: a Helm release, or else an Application. Several components
 // are in one where they are the dependencies of an umbrella chart, or the sources of an Application.
@@ -139,6 +147,8 @@ type Inventory struct {
 	Components []Component
 	// Uninstalled are those that the source tells its deployer to uninstall, as helmfile's "installed: false" does.
 	Uninstalled []Component
+	// Forgotten has, by entry, the Terraform addresses that leave the state without being destroyed.
+	Forgotten map[string][]string
 	// Objects are the plain objects that the source applies beside its components, by cluster.
 	Objects map[string][]Object
 	// Skipped lists what could not be resolved, each with its cause.
@@ -156,4 +166,6 @@ type Skip struct {
 	Broken bool `json:"-"`
 	// Stray marks a pin that something outside the source, such as a script, may install. It matters if it changes.
 	Stray bool `json:"-"`
+	// Input changes with what the source passes to something that is out of reach, such as a remote module.
+	Input string `json:"-"`
 }

@@ -17,8 +17,15 @@ type Custody struct {
 	Revisions []string
 	// PrunesNamespace says that its Namespace is a plain manifest, which is deleted when it leaves the source.
 	PrunesNamespace bool
-	// Suspended says that the repository tells the deployer to leave it alone.
-	Suspended bool
+	// Halt is set where the repository tells the deployer to take no new values for it, and PinHalt no new version.
+	Halt, PinHalt Halt
+}
+
+// A Halt is a setting that keeps a change in the repository from its cluster.
+type Halt struct {
+	Object Ref
+	// Setting is as it is written, such as "suspend: true".
+	Setting string
 }
 
 // A Holder applies or generates a declaration: a Flux Kustomization, an app of apps, an ApplicationSet, or an
@@ -37,6 +44,12 @@ type Holder struct {
 func AddressUnder(address, outer string) bool {
 	rest, found := strings.CutPrefix(address, outer)
 	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// Forgets reports whether Terraform lets go of a component of an earlier inventory without destroying it.
+func (i Inventory) Forgets(c Component) bool {
+	return c.Custody != nil && len(c.Custody.Holders) > 0 && slices.ContainsFunc(i.Forgotten[c.Entry],
+		func(outer string) bool { return AddressUnder(c.Custody.Holders[0].Name, outer) })
 }
 
 // Custodies returns both sides' custody, where they are one site at two times.

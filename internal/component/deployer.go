@@ -52,6 +52,8 @@ type Options struct {
 	SkipSchema bool
 	// RollsBack is set where a failed upgrade is rolled back without asking.
 	RollsBack bool
+	// UninstallsFailed is set where it is uninstalled instead, and installed anew.
+	UninstallsFailed bool
 	// StorageNamespace holds the Helm release, where that is not the component's namespace.
 	StorageNamespace string
 }

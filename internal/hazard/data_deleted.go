@@ -17,10 +17,11 @@ data in it. A rollback brings back the object, empty. Mark it as kept, and back 
 data stay but the new version starts without them, because a StatefulSet or its claim has a new name, and where a
 custom resource with storage of its own leaves. A Namespace that is a plain manifest counts too, if it is pruned
 while a release stays in it. So does one of these that is a hook, or that Argo CD replaces by force: it is deleted whenever
-it is sent, whatever its marks. That is a warning where the old version did the same.`,
+it is sent, whatever its marks. That is a warning where the old version did the same. It is a warning, too, where
+Flux is told to uninstall a release whose upgrade fails, and that would delete such an object or a CRD.`,
 	onRollback: true,
 	find: func(c *change) (found []component.Finding) {
-		found = append(c.evicted(), c.discardedData()...)
+		found = slices.Concat(c.evicted(), c.discardedData(), c.lostOnFailure())
 		for _, old := range c.old.objects {
 			next, stays := c.new.byKey[old.Key()]
 			if old.Origin != component.FromTemplate || c.isAbsent(old.Key()) || stays && holdsData(old.Ref) && c.discards(next) {
@@ -55,6 +56,29 @@ func (c *change) discardedData() (found []component.Finding) {
 		found = append(found, c.discardFinding(next, "all that it holds"))
 	}
 	return found
+}
+
+// lostOnFailure speaks of a deployer that mends a failed upgrade by an uninstall, which reads the new manifest.
+func (c *change) lostOnFailure() []component.Finding {
+	if c.To == nil || c.installs() || !c.To.Options.UninstallsFailed {
+		return nil
+	}
+	var lost []string
+	for _, next := range c.new.objects {
+		atStake := holdsData(next.Ref) || next.IsCRD() || c.deletesClaims(next)
+		if atStake && next.Origin == component.FromTemplate && !next.Has(component.HelmKeep) && c.exists(next) {
+			lost = append(lost, next.String())
+		}
+	}
+	if len(lost) == 0 {
+		return nil
+	}
+	return []component.Finding{{
+		Severity: component.Warning, Field: "spec.upgrade.remediation.strategy",
+		Headline: "keep a failure from uninstalling it",
+		Message:  "If the upgrade fails, " + c.does.Title + " uninstalls the release, which deletes " + some(lost) + ".",
+		Steps:    steps(remedy.Edit("roll-back-instead", "Set the strategy to rollback, or take the remediation out.")),
+	}}
 }
 
 func (c *change) lostData(old component.Object) component.Finding {

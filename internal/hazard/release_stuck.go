@@ -1,6 +1,7 @@
 package hazard
 
 import (
+	"cmp"
 	"reflect"
 
 	"stile.dev/stile/internal/component"
@@ -11,19 +12,20 @@ var releaseStuck = Hazard{
 	ID: "release-stuck",
 	Doc: `The release is not at rest, so an upgrade would be refused or would not start. Helm takes a pending revision
 for an operation in progress, for ever, if the process that began it was killed. Flux does nothing with a suspended
-HelmRelease, and a stalled one has given up. An Application may be in the middle of a sync. Clear that first. A Helm
-revision that failed blocks nothing, and is a note; so is a pending one under Flux or Fleet, which clear it themselves.`,
+HelmRelease, and a stalled one has given up. Nor does a change arrive through a suspended source or Kustomization, or in
+an object that is marked for its Kustomization to leave alone. An Application may be in the middle of a sync. Clear
+that first. A Helm revision that failed blocks nothing, and is a note; so is a pending one under Flux or Fleet, which
+clear it themselves.`,
 	blind: true,
 	find: func(c *change) []component.Finding {
 		if c.From == nil || c.To == nil {
 			return nil
 		}
-		if c.To.Custody != nil && c.To.Custody.Suspended &&
-			(c.From.Version != c.To.Version || !reflect.DeepEqual(c.From.Values, c.To.Values)) {
+		if halt := c.halt(); halt.Setting != "" {
 			return []component.Finding{{
-				Severity: component.Error, Object: c.To.Owner, Headline: "resume the release",
-				Message: "It has suspend: true, so nothing happens until someone resumes it.",
-				Steps:   steps(remedy.Advice("resume", "Find out why it was suspended, then take spec.suspend out.")),
+				Severity: component.Error, Object: halt.Object, Headline: "resume the release",
+				Message: "It has " + halt.Setting + ", so this change does not take effect.",
+				Steps:   steps(remedy.Advice("resume", "Find out why that was set, then take it out.")),
 			}}
 		}
 		if c.From.Release == nil || c.From.Release.State == "" {
@@ -53,4 +55,18 @@ revision that failed blocks nothing, and is a note; so is a pending one under Fl
 		}
 		return []component.Finding{finding}
 	},
+}
+
+// halt returns what keeps the part of the repository that changes from the cluster.
+func (c *change) halt() (halt component.Halt) {
+	if c.To.Custody == nil {
+		return halt
+	}
+	if c.From.Version != c.To.Version {
+		halt = c.To.Custody.PinHalt
+	}
+	if !reflect.DeepEqual(c.From.Values, c.To.Values) {
+		halt = cmp.Or(halt, c.To.Custody.Halt)
+	}
+	return halt
 }

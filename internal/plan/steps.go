@@ -178,6 +178,9 @@ func (l *leg) upgrade() v1alpha1.Step {
 		if l.Change.To.Options.RollsBack {
 			step.Constraints = append(step.Constraints,
 				l.journey.own.Behaviour().Title+" is set to roll a failed upgrade back by itself: turn that off first.")
+		} else if l.Change.To.Options.UninstallsFailed {
+			step.Constraints = append(step.Constraints,
+				l.journey.own.Behaviour().Title+" is set to uninstall the release if the upgrade fails: turn that off first.")
 		}
 	}
 	if l.vouchedFor() {

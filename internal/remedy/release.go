@@ -108,7 +108,7 @@ func Disown(old component.Component) component.Step {
 	case component.ArgoCD, component.ArgoCDHelm:
 		how = "take the resources finalizer off the old Application."
 	case component.Terraform:
-		how = "have Terraform forget the release, with a removed block or terraform state rm."
+		how = "have Terraform forget the release, with terraform state rm or a removed block that has destroy = false."
 	case component.Fleet:
 		how = "set keepResources: true on the old bundle."
 	}

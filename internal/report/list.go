@@ -34,7 +34,7 @@ func NewListing(of component.Inventory, newer []inventory.Newer) Listing {
 		Skipped: append([]component.Skip{}, of.Skipped...),
 	}
 	for i, c := range of.Components {
-		if l.Components = append(l.Components, Listed{Component: c, Skipped: c.Skipped}); newer != nil {
+		if l.Components = append(l.Components, Listed{Component: c, Skipped: c.Unchecked()}); newer != nil {
 			l.Components[i].Newer = newer[i]
 		}
 	}

@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -16,7 +15,7 @@ func Keeper(object component.Object) string {
 	if controller := Controller(object); controller.Name != "" {
 		return "the " + controller.Kind + " " + controller.Name
 	}
-	if name := object.Label(flux.KustomizeGroup + "/name"); name != "" && !isLeftAlone(object) {
+	if name := object.Label(flux.KustomizeGroup + "/name"); name != "" && flux.LeftAloneBy(object) == "" {
 		return "the Kustomization " + name
 	}
 	if name := parentApplication(object); name != "" {
@@ -42,15 +41,6 @@ func Controller(object component.Object) component.Ref {
 		}
 	}
 	return component.Ref{}
-}
-
-// isLeftAlone reports whether an object tells its Kustomization not to apply it again.
-func isLeftAlone(object component.Object) bool {
-	says := func(key string, values ...string) bool {
-		key = flux.KustomizeGroup + "/" + key
-		return slices.Contains(values, strings.ToLower(cmp.Or(object.Annotation(key), object.Label(key))))
-	}
-	return says("reconcile", "disabled") || says("ssa", "ignore", "ifnotpresent")
 }
 
 func parentApplication(object component.Object) string {

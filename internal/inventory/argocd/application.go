@@ -38,6 +38,9 @@ func Components(application component.Object) ([]component.Component, error) {
 		if err := s.addInlineValues(&c); err != nil {
 			return nil, err
 		}
+		for _, parameter := range gitops.List(s.helm, "fileParameters") {
+			skipFileParameter(&c, parameter)
+		}
 		components = append(components, c)
 	}
 	return components, nil
@@ -106,9 +109,11 @@ func (s source) component(application component.Object) component.Component {
 	for _, name := range []string{"namespace", "kubeVersion", "apiVersions"} {
 		value := s.helm[name]
 		if text := gitops.Text(value); text != "" && text != c.Namespace || len(gitops.List(value)) > 0 {
-			c.Skipped = append(c.Skipped, "its helm."+name+": the chart is rendered without it")
-			gitops.Fingerprint(&c, name+gitops.JSON(value))
+			gitops.SkipInput(&c, "its helm."+name+": the chart is rendered without it", value)
 		}
+	}
+	if plugin := s.fields["plugin"]; plugin != nil {
+		gitops.SkipInput(&c, "its plugin: the chart is rendered without it", plugin)
 	}
 	switch {
 	case !s.isChart():
@@ -205,9 +210,9 @@ func (s source) addInlineValues(c *component.Component) error {
 		).Replace(gitops.Text(parameter, "value"))
 		gitops.SetValue(c, mode, gitops.Text(parameter, "name"), gitops.EscapeCommas(value))
 	}
-	for _, parameter := range gitops.List(s.helm, "fileParameters") {
-		c.Skipped = append(c.Skipped, "the value of "+gitops.Text(parameter, "name")+": it is read from a file")
-		gitops.Fingerprint(c, gitops.JSON(parameter))
-	}
 	return nil
+}
+
+func skipFileParameter(c *component.Component, parameter any) {
+	gitops.SkipInput(c, "the value of "+gitops.Text(parameter, "name")+": it is read from a file", parameter)
 }

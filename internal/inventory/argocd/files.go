@@ -14,10 +14,9 @@ import (
 	"stile.dev/stile/internal/manifest"
 )
 
-// addValueFile reads an entry of valueFiles, if it is in this repository.
-func (a application) addValueFile(release *gitops.Release, s source, file string) {
-	file = strings.NewReplacer("$ARGOCD_APP_NAME", a.object.Name, "${ARGOCD_APP_NAME}", a.object.Name).Replace(file)
-	name, isHere := path.Join(release.ChartPath, file), release.ChartPath != ""
+// locate finds a file that a source names, if it is in this repository.
+func (a application) locate(release *gitops.Release, file string) (name string, isHere bool) {
+	name, isHere = path.Join(release.ChartPath, file), release.ChartPath != ""
 	switch ref, rest, _ := strings.Cut(file, "/"); {
 	case strings.Contains(file, "://"):
 		isHere = false
@@ -32,6 +31,25 @@ func (a application) addValueFile(release *gitops.Release, s source, file string
 	case ref == "":
 		name = a.FromTop(rest)
 	}
+	return name, isHere
+}
+
+// addFileParameter sets a value to the text of a file, as Helm's --set-file does.
+func (a application) addFileParameter(release *gitops.Release, parameter any) {
+	name, isHere := a.locate(release, gitops.Text(parameter, "path"))
+	if !isHere {
+		skipFileParameter(&release.Component, parameter)
+	} else if text, err := a.Read(name); err != nil {
+		a.LoseValues(release, name, err)
+	} else {
+		gitops.SetValue(&release.Component, gitops.SetLiteral, gitops.Text(parameter, "name"), string(text))
+	}
+}
+
+// addValueFile reads an entry of valueFiles, if it is in this repository.
+func (a application) addValueFile(release *gitops.Release, s source, file string) {
+	file = strings.NewReplacer("$ARGOCD_APP_NAME", a.object.Name, "${ARGOCD_APP_NAME}", a.object.Name).Replace(file)
+	name, isHere := a.locate(release, file)
 	switch {
 	case !isHere:
 		s.addUnreadFile(&release.Component, file)
@@ -60,7 +78,8 @@ func (a application) directory(dir string, options map[string]any) (objects []gi
 			return gitops.True(options, "recurse")
 		case exclude != "" && matches(exclude, inside), include != "" && !matches(include, inside):
 		case path.Ext(name) == ".jsonnet":
-			a.Miss(gitops.Place{File: name}, "Jsonnet is not evaluated")
+			text, _ := a.Text(name) // one that cannot be read is not evaluated either
+			a.MissWith(gitops.Place{File: name}, []any{string(text), options["jsonnet"]}, "Jsonnet is not evaluated")
 		case manifest.IsFile(name) && !kustomize.IsFile(name):
 			// Argo CD passes over a file that is marked, and over a broken one that does not look like an object.
 			text, err := a.Text(name)

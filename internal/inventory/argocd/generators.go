@@ -43,8 +43,8 @@ func (s set) generate(generator map[string]any) (made []parameters, err error) {
 		case "merge":
 			made, err = s.merge(fields)
 		default:
-			s.Miss(s.object.At, "the %s generator of ApplicationSet %s asks a server, so it is not run", kind,
-				s.object.Name)
+			s.MissWith(s.object.At, s.object.Body["spec"],
+				"the %s generator of ApplicationSet %s asks a server, so it is not run", kind, s.object.Name)
 		}
 		if err != nil {
 			return nil, err

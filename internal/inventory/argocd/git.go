@@ -33,7 +33,8 @@ func (s set) git(fields map[string]any) (made []parameters) {
 		}
 	}
 	if address := gitops.Text(fields, "repoURL"); len(made) == 0 && !s.IsAt(address) {
-		s.Miss(s.object.At, "the git generator of ApplicationSet %s finds nothing here, and %s is not fetched",
+		s.MissWith(s.object.At, s.object.Body["spec"],
+			"the git generator of ApplicationSet %s finds nothing here, and %s is not fetched",
 			s.object.Name, secret.WithoutLogin(address))
 	}
 	return made

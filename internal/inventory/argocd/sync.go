@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -90,7 +92,7 @@ func (a application) sync(ctx context.Context, s source) gitops.Yield {
 		if s.helm != nil || component.ParseVersion(s.version) != nil {
 			return a.release(s, "")
 		}
-		a.Miss(a.object.At, "Application %s applies %s of %s, which is not fetched", a.object.Name,
+		a.MissWith(a.object.At, s.fields, "Application %s applies %s of %s, which is not fetched", a.object.Name,
 			cmp.Or(s.dir, "."), gitops.AtVersion(cmp.Or(s.repository, "another repository"), s.version))
 		return gitops.Yield{}
 	case err != nil || !kind.IsDir():
@@ -135,6 +137,7 @@ func (a application) build(ctx context.Context, s source, dir string) gitops.Yie
 	for _, name := range []string{"namespace", "namePrefix", "nameSuffix", "patches", "components", "commonLabels"} {
 		fields[name] = component.Get(s.fields, "kustomize", name)
 	}
+	fields["images"] = imageEdits(gitops.Texts(s.fields, "kustomize", "images"))
 	yield := kustomize.Build(ctx, a.Reading, dir, kustomize.Overlay{Fields: fields, At: a.object.At})
 	own := s.component(a.object.Object)
 	for i := range yield.Releases {
@@ -144,8 +147,23 @@ func (a application) build(ctx context.Context, s source, dir string) gitops.Yie
 		options.NoHooks = release.Options.NoHooks
 		release.Deployer, release.Owner, release.Options = own.Deployer, own.Owner, options
 		release.Cluster, release.Namespace = a.object.Cluster, cmp.Or(release.Namespace, own.Namespace)
+		release.Skipped, release.Unread = slices.Concat(release.Skipped, own.Skipped), release.Unread+own.Unread
 	}
 	return yield
+}
+
+// imageEdit is an argument of kustomize edit set image: [NAME=]IMAGE[:TAG][@DIGEST].
+var imageEdit = regexp.MustCompile(`^(?:([^=]*)=)?(.*?)(?::([^:/@]+))?(?:@(.*))?$`)
+
+func imageEdits(written []string) (images []any) {
+	for _, text := range written {
+		if part := imageEdit.FindStringSubmatch(text); part != nil {
+			images = append(images, map[string]any{
+				"name": cmp.Or(part[1], part[2]), "newName": part[2], "newTag": part[3], "digest": part[4],
+			})
+		}
+	}
+	return images
 }
 
 // release returns the release of a source. The folder is that of its chart, where that is in the repository.
@@ -162,6 +180,12 @@ func (a application) release(s source, dir string) gitops.Yield {
 	if err := s.addInlineValues(&release.Component); err != nil {
 		gitops.SkipValues(&release.Component, "helm.values", "they are not valid YAML")
 		a.Break(a.object.At, "%v", err)
+	}
+	for _, parameter := range gitops.List(s.helm, "fileParameters") {
+		a.addFileParameter(&release, parameter)
+	}
+	if edits := s.fields["kustomize"]; edits != nil && release.NoChart != "" {
+		gitops.Fingerprint(&release.Component, gitops.JSON(edits))
 	}
 	return gitops.Yield{Releases: []gitops.Release{release}}
 }

@@ -59,12 +59,22 @@ func (b bundle) deploy(ctx context.Context, targets []any) (yield gitops.Yield) 
 			continue
 		}
 		if placed.text("helm", "chart")+placed.text("helm", "repo") != "" || b.dir != "" && b.IsChart(b.dir) {
-			yield.Releases = append(yield.Releases, b.release(placed))
+			yield.Add(b.chart(ctx, placed))
 		} else if b.dir != "" {
 			yield.Add(b.manifests(ctx, placed))
 		}
 	}
 	return yield
+}
+
+// chart returns the release of a bundle that has one. Fleet passes its objects through the bundle's kustomization.
+func (b bundle) chart(ctx context.Context, p placement) gitops.Yield {
+	releases := []gitops.Release{b.release(p)}
+	dir := path.Join(b.dir, p.text("kustomize", "dir"))
+	if b.dir == "" || !b.Has(path.Join(dir, "kustomization.yaml")) {
+		return gitops.Yield{Releases: releases}
+	}
+	return b.placed(kustomize.Build(ctx, b.Reading, dir, kustomize.Overlay{Releases: releases}), p)
 }
 
 func (b bundle) namespace(p placement) string {
@@ -118,6 +128,9 @@ func (b bundle) addValues(release *gitops.Release, helm map[string]any) {
 	for _, name := range gitops.Texts(helm, "valuesFiles") {
 		b.AddValuesFile(release, path.Join(b.dir, name))
 	}
+	if templates := gitops.Map(helm, "templateValues"); len(templates) > 0 {
+		gitops.SkipInput(&release.Component, "its templateValues: they are filled in from each cluster", templates)
+	}
 	for _, from := range gitops.List(helm, "valuesFrom") {
 		name := cmp.Or(gitops.Text(from, "configMapKeyRef", "name"), gitops.Text(from, "secretKeyRef", "name"))
 		gitops.SkipValues(&release.Component, name, "they are read from each cluster")
@@ -138,6 +151,11 @@ func (b bundle) manifests(ctx context.Context, p placement) (yield gitops.Yield)
 			return !hidden && name != path.Join(b.dir, "overlays") && fileIn(b.Files, name) == "" && !b.IsChart(name)
 		})
 	}
+	return b.placed(yield, p)
+}
+
+// placed gives what a bundle brings its cluster, and its namespace where it has none.
+func (b bundle) placed(yield gitops.Yield, p placement) gitops.Yield {
 	for i, object := range yield.Objects {
 		yield.Objects[i].Cluster, yield.Objects[i].Namespace = p.cluster, cmp.Or(object.Namespace, b.namespace(p))
 	}

@@ -74,8 +74,8 @@ func Deploy(ctx context.Context, r gitops.Reading, object gitops.Object) (yield 
 	}
 	dirs := Folders(r.Repository, object)
 	if len(dirs) == 0 {
-		r.Miss(object.At, "GitRepo %s deploys from %s, which is not fetched", object.Name,
-			secret.WithoutLogin(gitops.Text(spec, "repo")))
+		r.MissWith(object.At, []any{spec["revision"], spec["branch"], Paths(object), spec["targetNamespace"]},
+			"GitRepo %s deploys from %s, which is not fetched", object.Name, secret.WithoutLogin(gitops.Text(spec, "repo")))
 	}
 	for _, dir := range dirs {
 		if r.Name(dir); spec["bundles"] == nil {

@@ -34,15 +34,21 @@ func Install(r gitops.Reading, object gitops.Object, find gitops.Finder) gitops.
 	release.Namespace = cmp.Or(release.Namespace, "default")
 	release.Cluster = cmp.Or(remoteCluster(gitops.Map(object.Body, "spec")), release.Cluster)
 	release.Options.Uninstalls = object.Uninstalls
-	if release.Held.Suspended = gitops.True(object.Body, "spec", "suspend"); release.Held.Suspended {
+	if gitops.True(object.Body, "spec", "suspend") {
 		release.Options.Uninstalls = new(false) // Flux deletes a suspended HelmRelease without an uninstall
 	}
+	pinned := holders[origin.holder]
+	if origin.dir != "" {
+		pinned.Halt = component.Halt{} // the chart arrives with its source's files
+	}
+	release.Held.Halt = cmp.Or(suspension(object), object.Halt)
+	release.Held.PinHalt = cmp.Or(suspension(object), suspension(pinned), pinned.Halt)
 	// No Kustomization has been through a file that is read by itself, so only defaults are known.
 	release.Version = variables{}.expand(release.Version)
 	if release.Version == gitops.StandIn || strings.Contains(release.Version, "${") {
 		release.NoChart = "its version comes from a variable whose value is not known"
 	}
-	release.PinAt(holders[origin.holder], origin.field...)
+	release.PinAt(pinned, origin.field...)
 	if origin.dir != "" {
 		findLocalChart(r, &release, origin, holders[origin.source])
 	}

@@ -55,9 +55,9 @@ func Apply(ctx context.Context, r gitops.Reading, kustomization gitops.Object, f
 	variables := readVariables(kustomization, find)
 	cluster := cmp.Or(remoteCluster(spec), kustomization.Cluster)
 	for i, object := range yield.Objects {
-		object.Cluster = cluster
+		object.Cluster, object.Halt = cluster, haltOf(kustomization, object)
 		object.Uninstalls = new(gitops.True(spec, "prune") && !isSpared(object))
-		if spec["postBuild"] != nil && !turnsOff(object, "substitute") {
+		if spec["postBuild"] != nil && !marked(object.Object, "substitute", "disabled") {
 			var err error
 			if object, err = variables.substitute(object); err != nil {
 				r.Break(object.At, "the variables in %s cannot be substituted: %s", object.Ref, gitops.Cause(err))
@@ -84,16 +84,6 @@ func Holder(kustomization, object gitops.Object) component.Holder {
 		Ref: kustomization.Ref, Prunes: gitops.True(spec, "prune") && !spared,
 		Cascades: cascades && !spared && !gitops.True(spec, "suspend"),
 	}
-}
-
-// isSpared reports whether a Kustomization's garbage collection passes over an object.
-func isSpared(object gitops.Object) bool {
-	return turnsOff(object, "prune") || turnsOff(object, "reconcile") || object.Annotation(KustomizeGroup+"/ssa") == "Ignore"
-}
-
-func turnsOff(object gitops.Object, feature string) bool {
-	key := KustomizeGroup + "/" + feature
-	return object.Label(key) == "disabled" || object.Annotation(key) == "disabled"
 }
 
 // remoteCluster names the cluster of an object's kubeConfig.
@@ -126,7 +116,9 @@ func locate(r gitops.Reading, kustomization gitops.Object, find gitops.Finder) (
 			cmp.Or(written, "./"), kustomization.Name, describe(key))
 		return f, false
 	default:
-		r.Miss(kustomization.At, "Kustomization %s applies %s of %s, which is not fetched", kustomization.Name,
+		spec := gitops.Map(kustomization.Body, "spec")
+		edits := []any{patchesAndImages(spec), spec["components"], spec["targetNamespace"], spec["postBuild"]}
+		r.MissWith(kustomization.At, edits, "Kustomization %s applies %s of %s, which is not fetched", kustomization.Name,
 			cmp.Or(written, "./"), gitops.AtVersion(address, f.revisions[0]))
 		return f, false
 	}

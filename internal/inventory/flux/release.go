@@ -106,6 +106,9 @@ func releaseOptions(spec map[string]any) component.Options {
 		RollsBack:       rollsBack(upgrade),
 		KeepsRelease:    gitops.Text(upgrade, "chartNameChangeStrategy") == "InPlaceUpdate",
 	}
+	if options.RollsBack && gitops.Text(upgrade, "remediation", "strategy") == "uninstall" {
+		options.RollsBack, options.UninstallsFailed = false, true
+	}
 	if gitops.True(upgrade, "disableTakeOwnership") {
 		options.TakeOwnership = new(false)
 	}

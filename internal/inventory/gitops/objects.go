@@ -36,7 +36,8 @@ type Object struct {
 	Unknown []string
 	// Unread changes whenever that does, as Component.Unread does.
 	Unread string
-	// Holders and Revisions are as in component.Custody.
+	// Halt, Holders and Revisions are as in component.Custody.
+	Halt      component.Halt
 	Holders   []component.Holder
 	Revisions []string
 }

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"sync"
@@ -100,6 +101,16 @@ func (t *Trail) Stray(at Place, format string, args ...any) {
 // version, so that a check sees it change.
 func (t *Trail) Miss(at Place, format string, args ...any) {
 	t.add(at, fmt.Sprintf(format, args...), true, false)
+}
+
+// MissWith is Miss for something that is given settings here, so that a check sees those change too.
+func (t *Trail) MissWith(at Place, settings any, format string, args ...any) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.Skipped = append(t.Skipped, component.Skip{
+		File: at.File, Line: at.Line, Cause: fmt.Sprintf(format, args...), Broken: true,
+		Input: fmt.Sprintf("%x", sha256.Sum256([]byte(JSON(settings)))),
+	})
 }
 
 // Break notes something that the deployer would use and that cannot be read.

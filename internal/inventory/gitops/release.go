@@ -31,6 +31,8 @@ type Yield struct {
 	Objects  []Object
 	// Revisions are those of the Git sources whose files were read from the checkout instead, or not at all.
 	Revisions []string
+	// Forgotten is as in component.Inventory. Only the start of a Terraform root module has it.
+	Forgotten []string
 }
 
 // Add appends another yield.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/strvals"
@@ -58,6 +59,18 @@ func SkipValues(c *component.Component, what, why string) {
 func SkipEncrypted(c *component.Component, what, ciphertext string) {
 	c.Skipped = append(c.Skipped, "the values in "+what+": they are encrypted with SOPS")
 	Fingerprint(c, ciphertext)
+}
+
+// SkipInput notes a setting that shapes the render and is not applied, so that a change to its content shows.
+func SkipInput(c *component.Component, cause string, content any) {
+	c.Skipped = append(slices.Clip(c.Skipped), cause)
+	Fingerprint(c, cause+JSON(content))
+}
+
+// SkipStep is SkipInput for what the deployer does around the render, such as a hook or a post-renderer.
+func SkipStep(c *component.Component, cause string, content any) {
+	c.SkippedSteps = append(slices.Clip(c.SkippedSteps), cause)
+	Fingerprint(c, cause+JSON(content))
 }
 
 // Fingerprint adds to Unread a text that changes with something that the component goes without.

@@ -141,7 +141,7 @@ func (r *run) read(name string, overrides component.Values, repositories map[str
 func (s *state) readNested(entry gitops.Object) (releases []release) {
 	pattern := cmp.Or(gitops.Written(entry.Node), gitops.Text(entry.Body, "path"))
 	if isRemote(pattern) {
-		s.Miss(entry.At, "the helmfile %s is not fetched", secret.WithoutLogin(pattern))
+		s.MissWith(entry.At, entry.Body, "the helmfile %s is not fetched", secret.WithoutLogin(pattern))
 		return nil
 	}
 	names := s.Glob(s.path(pattern))

@@ -1,6 +1,8 @@
 package helmfile
 
 import (
+	"slices"
+
 	"stile.dev/stile/internal/inventory/gitops"
 )
 
@@ -32,11 +34,16 @@ func (s *state) addPatches(r *gitops.Release, fields, data map[string]any) {
 			skipStep(r, key, value)
 		}
 	}
+	if hooks := slices.Concat(gitops.List(s.fields, "hooks"), gitops.List(fields, "hooks")); len(hooks) > 0 {
+		gitops.SkipStep(&r.Component, "its helmfile hooks: they are not run", hooks)
+	}
+	if arguments := gitops.List(s.fields, "helmDefaults", "args"); len(arguments) > 0 {
+		gitops.SkipInput(&r.Component, "the args of helmDefaults: the chart is rendered without them", arguments)
+	}
 }
 
 func skipStep(r *gitops.Release, key string, content any) {
-	r.Skipped = append(r.Skipped, "its "+key+": what helmfile does to the chart is not repeated")
-	gitops.Fingerprint(&r.Component, key+gitops.JSON(content))
+	gitops.SkipStep(&r.Component, "its "+key+": what helmfile does to the chart is not repeated", content)
 }
 
 // documents returns the entries of a list in which each is written out or names a file.

@@ -33,6 +33,7 @@ func Install(r gitops.Reading, object gitops.Object, find gitops.Finder) gitops.
 	c.Chart = path.Base(cmp.Or(c.Chart, object.Name))
 	if spec["chartContent"] != nil {
 		c.NoChart = "its chart is packed into spec.chartContent"
+		gitops.Fingerprint(c, gitops.Text(spec, "chartContent"))
 	}
 	if gitops.True(spec, "takeOwnership") {
 		c.Options.TakeOwnership = new(true)

@@ -70,6 +70,11 @@ func (s *stage) addChart(f *folder, holder gitops.Object, at []string, home stri
 	if gitops.Text(chart, "repo") == "" {
 		release.ChartPath = path.Join(f.dir, cmp.Or(home, types.HelmDefaultHome), name)
 	}
+	for _, field := range []string{"kubeVersion", "apiVersions"} {
+		if chart[field] != nil {
+			gitops.SkipInput(&release.Component, "its "+field+": the chart is rendered without it", chart[field])
+		}
+	}
 	s.addChartValues(f, &release, chart)
 	f.releases = append(f.releases, release)
 }
@@ -114,6 +119,10 @@ func (f *folder) transformCharts(of *folder) {
 		}
 		if text := gitops.JSON(k); text != "{}" && release.NoChart == "" {
 			release.PostRenderers = append(slices.Clip(release.PostRenderers), text)
+		}
+		if len(f.unrepeated) > 0 && release.NoChart == "" {
+			gitops.SkipStep(&release.Component,
+				"its kustomization's transformers and replacements: they are not applied to a chart", f.unrepeated)
 		}
 	}
 }

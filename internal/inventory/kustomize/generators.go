@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -20,7 +21,8 @@ func (s *stage) addGenerators(f *folder, k types.Kustomization) {
 		f.SecretGenerator = append(f.SecretGenerator, generator)
 	}
 	for _, entry := range k.Generators {
-		f.Generators = append(f.Generators, s.addPlugins(f, entry)...)
+		staged, _ := s.addPlugins(f, entry) // a generator edits no chart
+		f.Generators = append(f.Generators, staged...)
 	}
 }
 
@@ -69,12 +71,18 @@ var fileless = []string{
 }
 
 // addPlugins stages an entry of generators or transformers. A built-in plugin that names files becomes the field
-// of the kustomization that does the same, and no other plugin is ever run.
-func (s *stage) addPlugins(f *folder, entry string) (staged []string) {
+// of the kustomization that does the same, and no other plugin is ever run. Others has the text of those that do not
+// become fields.
+func (s *stage) addPlugins(f *folder, entry string) (staged []string, others []any) {
 	if !isInline(entry) && s.IsDir(path.Join(f.dir, entry)) {
 		s.partial = true
 		s.Skip(f.at, "the plugins in the folder %s are not run", entry)
-		return nil
+		s.Walk(path.Join(f.dir, entry), func(name string, _ fs.FileMode) bool {
+			text, _ := s.Text(name) // a folder has none
+			others = append(others, string(text))
+			return true
+		})
+		return nil, others
 	}
 	for _, root := range s.documents(f, inlineOrPath(entry)) {
 		plugin := gitops.NewObject(gitops.Map(gitops.YAML12.Value(root)), f.at)
@@ -83,17 +91,18 @@ func (s *stage) addPlugins(f *folder, entry string) (staged []string) {
 		}
 		switch builtin := plugin.APIVersion == "builtin"; {
 		case builtin && slices.Contains(fileless, plugin.Kind):
+			others = append(others, gitops.JSON(plugin.Body))
 			// A function annotation would turn it into a program.
 			plugin.Body["metadata"] = map[string]any{"name": "p" + gitops.Index(len(s.files))}
 			staged = append(staged, s.addFile(gitops.JSON(plugin.Body)))
 		case builtin && plugin.Kind == "HelmChartInflationGenerator":
 			s.addChart(f, plugin, nil, gitops.Text(plugin.Body, "chartHome"))
 		case !builtin || !s.addAsField(f, plugin):
-			s.partial = true
+			s.partial, others = true, append(others, gitops.JSON(plugin.Body))
 			s.Skip(plugin.At, "the Kustomize plugin %s is not run", plugin.Kind)
 		}
 	}
-	return staged
+	return staged, others
 }
 
 func (s *stage) addAsField(f *folder, plugin gitops.Object) bool {

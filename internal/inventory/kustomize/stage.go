@@ -45,6 +45,8 @@ type folder struct {
 	// size counts the objects and kustomizations that building it meets.
 	size     int
 	releases []gitops.Release
+	// unrepeated has the edits that reach its objects and are not handed on to its charts.
+	unrepeated []any
 }
 
 func (s *stage) addFile(text string) string {
@@ -57,6 +59,7 @@ func (s *stage) addFolder(dir string, written gitops.Object, overlay Overlay) *f
 	f := &folder{dir: dir, at: written.At, staged: fmt.Sprintf("k%d", len(s.folders)), open: true, size: 1}
 	s.folders, s.byName[dir] = append(s.folders, f), f
 	defer func() { f.open = false }()
+	f.releases, s.partial = overlay.Releases, s.partial || len(overlay.Releases) > 0
 	k, err := decode(written.Body)
 	if err == nil {
 		err = overlay.apply(&k)
@@ -195,6 +198,8 @@ type Overlay struct {
 	// Fields are as a kustomization writes them. Lists are appended, and the others replace.
 	Fields map[string]any
 	At     gitops.Place
+	// Releases are charts whose objects the deployer adds to the resources.
+	Releases []gitops.Release
 }
 
 func (o Overlay) apply(k *types.Kustomization) error {

@@ -21,11 +21,14 @@ func (s *stage) addTransformers(f *folder, k types.Kustomization) {
 	}
 	for _, replacement := range k.Replacements {
 		s.copies = true
+		var content any = replacement
 		if replacement.Path != "" {
 			if replacement.Path = s.addYAML(f, replacement.Path); replacement.Path == "" {
 				continue
 			}
+			content = s.files[len(s.files)-1]
 		}
+		f.unrepeated = append(f.unrepeated, content)
 		f.Replacements = append(f.Replacements, replacement)
 	}
 	for _, name := range k.Configurations {
@@ -34,7 +37,8 @@ func (s *stage) addTransformers(f *folder, k types.Kustomization) {
 		}
 	}
 	for _, entry := range k.Transformers {
-		f.Transformers = append(f.Transformers, s.addPlugins(f, entry)...)
+		staged, others := s.addPlugins(f, entry)
+		f.Transformers, f.unrepeated = append(f.Transformers, staged...), append(f.unrepeated, others...)
 	}
 	if len(k.Vars) > 0 { //nolint:staticcheck // repositories still have them
 		s.Skip(f.at, "Kustomize's deprecated vars are not filled in")

@@ -99,7 +99,7 @@ func (r *reader) rootModules(files []string) (entries []entry) {
 		callsLocal := false
 		for _, name := range slices.DeleteFunc(r.List(dir), func(name string) bool { return !terraform.IsFile(name) }) {
 			text, _ := r.Text(name) // reading the module reports the fault
-			installs[dir] = installs[dir] || holds(text, "helm_release")
+			installs[dir] = installs[dir] || terraform.MayInstall(text)
 			callsLocal = callsLocal || holds(text, "module") && holds(text, `".`)
 		}
 		if callsLocal {

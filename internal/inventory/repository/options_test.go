@@ -24,6 +24,8 @@ func TestSettingsThatChangeWhatTheDeployerDoes(t *testing.T) {
 	)
 	reuses := func(c component.Component) bool { return c.Options.ReusesValues }
 	raw := func(c component.Component) bool { return c.Options.RawHooks }
+	rollsBack := func(c component.Component) bool { return c.Options.RollsBack }
+	reinstalls := func(c component.Component) bool { return c.Options.UninstallsFailed }
 	uninstalls := func(c component.Component) bool { return c.Behaviour().UninstallsRemoved }
 	unread := func(c component.Component) bool { return c.Unread != "" && len(c.Skipped) == 1 }
 	for _, c := range []struct {
@@ -34,6 +36,10 @@ func TestSettingsThatChangeWhatTheDeployerDoes(t *testing.T) {
 		{"kiln.yaml", fmt.Sprintf(release, "upgrade: {preserveValues: true}"), reuses, true},
 		{"kiln.yaml", fmt.Sprintf(release, "postRenderStrategy: nohooks"), raw, true},
 		{"kiln.yaml", fmt.Sprintf(release, "postRenderStrategy: separate"), raw, false},
+		{"kiln.yaml", fmt.Sprintf(release, "upgrade: {remediation: {retries: 1}}"), rollsBack, true},
+		{"kiln.yaml", fmt.Sprintf(release, "upgrade: {remediation: {retries: 1, strategy: uninstall}}"), rollsBack, false},
+		{"kiln.yaml", fmt.Sprintf(release, "upgrade: {remediation: {retries: 1, strategy: uninstall}}"), reinstalls, true},
+		{"kiln.yaml", fmt.Sprintf(release, "upgrade: {remediation: {strategy: uninstall}}"), reinstalls, false},
 		{"kiln.yaml", fmt.Sprintf(application, "", ""), uninstalls, true},
 		{"kiln.yaml", fmt.Sprintf(application, "Delete=false", ""), uninstalls, false},
 		{"kiln.yaml", fmt.Sprintf(application, "", "namespace: apps"), unread, false},

@@ -51,9 +51,15 @@ func Read(ctx context.Context, tree *Tree, options Options) (component.Inventory
 	if err := ctx.Err(); err != nil {
 		return component.Inventory{}, err
 	}
+	forgotten := map[string][]string{}
+	for _, w := range walks {
+		if len(w.forgotten) > 0 {
+			forgotten[w.entry.path] = w.forgotten
+		}
+	}
 	return component.Inventory{
 		Components: components(walks, tree, false), Uninstalled: components(walks, tree, true),
-		Objects: objects(walks), Skipped: r.skipped(walks, tree),
+		Forgotten: forgotten, Objects: objects(walks), Skipped: r.skipped(walks, tree),
 	}, nil
 }
 
@@ -121,10 +127,12 @@ func (r *reader) skipped(walks []*walk, tree *Tree) []component.Skip {
 	compare := func(a, b component.Skip) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Cause, b.Cause))
 	}
+	slices.SortFunc(all, func(a, b component.Skip) int { return cmp.Or(compare(a, b), cmp.Compare(a.Input, b.Input)) })
 	var distinct []component.Skip
-	for _, skip := range slices.SortedFunc(slices.Values(all), compare) {
+	for _, skip := range slices.Compact(all) {
 		if last := len(distinct) - 1; last >= 0 && compare(distinct[last], skip) == 0 {
 			distinct[last].Broken = distinct[last].Broken || skip.Broken
+			distinct[last].Input += skip.Input
 		} else {
 			distinct = append(distinct, skip)
 		}

@@ -29,7 +29,8 @@ type walk struct {
 	applied  map[identity]gitops.Object
 	pending  []gitops.Object
 	// owners has the object that each release comes from.
-	owners []gitops.Object
+	owners    []gitops.Object
+	forgotten []string
 }
 
 type identity struct {
@@ -40,6 +41,7 @@ type identity struct {
 }
 
 func (w *walk) run(ctx context.Context, start gitops.Yield) {
+	w.forgotten = start.Forgotten
 	w.add(w.unfold(ctx, start), gitops.Object{})
 	for round := 0; len(w.pending) > 0 && ctx.Err() == nil; round++ {
 		if round == maxRounds || len(w.objects) > maxObjects {

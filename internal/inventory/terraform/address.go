@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,10 +66,9 @@ func (h helmRelease) holders() []component.Holder {
 			from, to := block.Body.Attributes["from"], block.Body.Attributes["to"]
 			if from != nil && to != nil {
 				moves = append(moves, [2]string{m.prefix + addressOf(from.Expr), m.prefix + addressOf(to.Expr)})
-			} else if from != nil && !m.destroys(block) {
-				holder.Succeeds = append(holder.Succeeds, m.prefix+addressOf(from.Expr))
 			}
 		}
+		holder.Succeeds = append(holder.Succeeds, m.forgets()...)
 	}
 	former := []string{h.address()}
 	for i := 0; i < len(former) && i < maxFormerAddresses; i++ {
@@ -82,10 +82,21 @@ func (h helmRelease) holders() []component.Holder {
 	return []component.Holder{holder}
 }
 
-func (m *module) destroys(removed *hclsyntax.Block) bool {
-	return slices.ContainsFunc(removed.Body.Blocks, func(inner *hclsyntax.Block) bool {
-		return text(m.attribute(inner, "destroy", nil)) == "true"
-	})
+// forgets returns the addresses of the module's removed blocks that destroy nothing. Where a block does not say,
+// Terraform destroys and OpenTofu does not, and only a file's name can tell which of the two reads it.
+func (m *module) forgets() (addresses []string) {
+	for _, block := range m.refactoring {
+		destroys := path.Ext(block.DefRange().Filename) != ".tofu"
+		for _, inner := range block.Body.Blocks {
+			if said := text(m.attribute(inner, "destroy", nil)); inner.Type == "lifecycle" && said != "" {
+				destroys = said != "false"
+			}
+		}
+		if from := block.Body.Attributes["from"]; block.Type == "removed" && from != nil && !destroys {
+			addresses = append(addresses, m.prefix+addressOf(from.Expr))
+		}
+	}
+	return addresses
 }
 
 // unknownInputs names the references in the release's values that only an apply would resolve.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -31,6 +30,8 @@ type root struct {
 	functions map[string]function.Function
 	instances int
 	templates int
+	// forgotten has the addresses of the removed blocks that destroy nothing.
+	forgotten []string
 }
 
 // A module is one instance of a module. Its values are worked out when they are first needed.
@@ -49,31 +50,31 @@ type module struct {
 
 // Read returns the releases of a root module.
 func Read(ctx context.Context, r gitops.Reading, dir string) gitops.Yield {
-	releases, err := gitops.Bounded(ctx, func() ([]gitops.Release, error) {
-		releases, err := evaluateRoot(r, dir, automaticFiles(r, dir))
+	yield, err := gitops.Bounded(ctx, func() (gitops.Yield, error) {
+		yield, err := evaluateRoot(r, dir, automaticFiles(r, dir))
 		if err == nil {
-			tryVarFiles(r, dir, releases)
+			tryVarFiles(r, dir, yield.Releases)
 		}
-		return releases, err
+		return yield, err
 	})
 	if err != nil {
 		r.Fail(gitops.Place{File: dir}, err)
 	}
-	return gitops.Yield{Releases: releases}
+	return yield
 }
 
-func evaluateRoot(r gitops.Reading, dir string, varFiles []string) ([]gitops.Release, error) {
+func evaluateRoot(r gitops.Reading, dir string, varFiles []string) (yield gitops.Yield, _ error) {
 	top := &root{Reading: r, dir: dir, sources: map[string]*source{}}
 	top.functions = top.allFunctions()
 	variables := readVariables(r, varFiles)
-	releases := top.newModule(dir, "", nil, func(name string) (cty.Value, bool) {
+	yield.Releases = top.newModule(dir, "", nil, func(name string) (cty.Value, bool) {
 		value, given := variables[name]
 		return value, given
 	}).releases()
-	if top.instances > maxInstances {
-		return releases, fmt.Errorf("the module has more than the limit of %d instances", maxInstances)
+	if yield.Forgotten = top.forgotten; top.instances > maxInstances {
+		return yield, fmt.Errorf("the module has more than the limit of %d instances", maxInstances)
 	}
-	return releases, nil
+	return yield, nil
 }
 
 func (r *root) newModule(folder, prefix string, parent *module, input func(string) (cty.Value, bool)) *module {
@@ -85,19 +86,19 @@ func (r *root) newModule(folder, prefix string, parent *module, input func(strin
 }
 
 func (m *module) releases() (releases []gitops.Release) {
+	m.forgotten = append(m.forgotten, m.forgets()...)
 	for _, block := range m.installing {
 		if block.Type == "resource" {
 			releases = append(releases, m.releasesOf(block)...)
 			continue
 		}
+		m.noteRemote(block)
 		for _, child := range m.called(block) {
 			releases = append(releases, child.releases()...)
 		}
 	}
 	return releases
 }
-
-var mayInstallCharts = regexp.MustCompile(`(?i)helm|addon|kubernetes|k8s|argo|flux|karpenter`)
 
 // called returns the instances of a local module.
 func (m *module) called(call *hclsyntax.Block) []*module {
@@ -108,10 +109,6 @@ func (m *module) called(call *hclsyntax.Block) []*module {
 	at := placeOf(call.DefRange())
 	written, isLocal := localSource(m.folder, call)
 	if !isLocal {
-		if mayInstallCharts.MatchString(written) {
-			version := text(m.attribute(call, "version", nil))
-			m.Miss(at, "the module %s is not fetched", gitops.AtVersion(strings.TrimPrefix(written, "git::"), version))
-		}
 		return nil
 	}
 	folder, _, err := m.Resolve(written)

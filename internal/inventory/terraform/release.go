@@ -54,7 +54,8 @@ func (h helmRelease) read() (gitops.Release, bool) {
 			if version := h.text("version"); !isUnknown(version) {
 				what = gitops.AtVersion(what, version)
 			}
-			h.Miss(at, "the %s of %s is not known before Terraform runs", name, what)
+			h.MissWith(at, toPlain(h.resource(h.block, h.scope)),
+				"the %s of %s is not known before Terraform runs", name, what)
 			return gitops.Release{}, false
 		}
 	}
@@ -80,6 +81,9 @@ func (h helmRelease) read() (gitops.Release, bool) {
 	h.addValues(c)
 	if inputs := h.unknownInputs(); len(inputs) > 0 && len(c.Skipped) > 0 {
 		gitops.Fingerprint(c, gitops.JSON(inputs))
+	}
+	for _, renderer := range h.postRenderers() {
+		gitops.SkipStep(c, "its postrender: the program is not run", toPlain(renderer))
 	}
 	release.Held.Holders = h.holders()
 	h.addDependencies(c)
@@ -180,6 +184,14 @@ func (h helmRelease) settings(kind string) (entries []cty.Value) {
 		}
 	}
 	return entries
+}
+
+// postRenderers returns postrender, which since version 3 of the provider is an object in place of a block.
+func (h helmRelease) postRenderers() []cty.Value {
+	if object := h.attribute(h.block, "postrender", h.scope); !object.IsKnown() || !object.IsNull() {
+		return []cty.Value{object}
+	}
+	return h.settings("postrender")
 }
 
 func (h helmRelease) addDependencies(c *component.Component) {

@@ -44,7 +44,7 @@ func tryVarFiles(r gitops.Reading, dir string, releases []gitops.Release) {
 		r.Skip(gitops.Place{File: name}, "Terraform reads this file only with -var-file, so it is not used")
 		tried, _ := evaluateRoot(gitops.NewReading(r.Repository), dir, append(slices.Clip(automatic), name))
 		byPlace := map[string]gitops.Release{}
-		for _, release := range tried {
+		for _, release := range tried.Releases {
 			byPlace[identity(release)] = release
 		}
 		for i := range releases {
