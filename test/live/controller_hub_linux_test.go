@@ -190,6 +190,21 @@ kubectl delete platformrelease forge-1.2.0 --wait=false`)
 	awaitCondition("True")
 	expectReleases("forge-1.0.0-hotfix.1/stable forge-1.1.0/stable forge-1.2.0/edge forge-1.3.0-rc.1/edge forge-1.4.0/stable " +
 		"rv1.0.0/stable")
+
+	// A private registry is read with the logins of an account, which must be one of the controller's.
+	private := charttest.NewRegistry(charttest.Login{User: "smith", Password: "bellows"}, charttest.New("forge", "1.5.0"))
+	defer private.Close()
+	r.run(`kubectl -n stile-system patch serviceaccount upgrader -p '{"imagePullSecrets":[{"name":"forge"}]}'
+kubectl -n stile-system create secret docker-registry forge \
+  --docker-username smith --docker-password bellows --docker-server ` +
+		strings.Split(private.URL, "/")[2])
+	edit(`{"repository":"` + private.URL + `"}`)
+	awaitCondition("False")
+	edit(`{"serviceAccountName":"default"}`)
+	awaitCondition("stile-system/default is not among the accounts")
+	edit(`{"serviceAccountName":"upgrader"}`)
+	awaitCondition("True")
+	r.run("kubectl get platformrelease forge-1.5.0")
 	edit("null")
 	awaitCondition("")
 	r.run("kubectl delete fleets,platformreleases --all")
