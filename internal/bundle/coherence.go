@@ -72,11 +72,12 @@ func checkRule(owner string, rule catalog.CoherenceRule, input map[string]any) e
 		return at.Errorf("the rule %q cannot be run: %v", rule.Name, err)
 	}
 	switch result, _, err := program.Eval(input); {
+	case err != nil && strings.Contains(err.Error(), "cost limit"):
+		return at.Errorf("the rule %q costs more than the limit of %d of CEL's units", rule.Name, ruleCost)
 	case err != nil:
 		// What follows a colon or a quote may be a value, except in the message for a missing key.
 		cause := err.Error()
-		if end := strings.IndexAny(cause, `:'"`); end > 0 && !strings.HasPrefix(cause, "no such key") &&
-			!strings.Contains(cause, "cost limit") {
+		if end := strings.IndexAny(cause, `:'"`); end > 0 && !strings.HasPrefix(cause, "no such key") {
 			cause = cause[:end]
 		}
 		return at.Errorf("the rule %q cannot be evaluated: %s; read what may be absent as self.?key.orValue(DEFAULT)",

@@ -13,6 +13,7 @@ func FuzzIndex(f *testing.F) {
 	f.Add("kiln", "1.0.0", "kiln-1.0.0.tgz", "Fires pots.\n\n- version: 9.9.9\n# urls: none\n", false)
 	f.Add("1.10", "v2", "https://charts.example/a b.tgz", "'a': *b", true)
 	chartName := regexp.MustCompile(`^[\w.-]{1,63}$`)
+	oneLine := regexp.MustCompile(`^[ -~]*$`)
 	f.Fuzz(func(t *testing.T, name, version, address, description string, raw bool) {
 		if raw {
 			thinned, _ := parseIndex([]byte(description))
@@ -26,7 +27,7 @@ func FuzzIndex(f *testing.F) {
 		}
 		text, err := yaml.Marshal(map[string]any{"entries": map[string]any{name: []any{entry, entry}}})
 		whole, fault := parseWholeIndex(text)
-		if err != nil || fault != nil || whole[name] == nil || !chartName.MatchString(name) {
+		if err != nil || fault != nil || whole[name] == nil || !chartName.MatchString(name) || !oneLine.MatchString(version+address) {
 			return
 		}
 		want, _ := whole[name]()

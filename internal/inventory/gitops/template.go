@@ -64,6 +64,9 @@ var templateFunctions = sync.OnceValue(func() template.FuncMap {
 		return untilStep(start, stop, step), nil
 	}
 	maps.Copy(functions, template.FuncMap{
+		"print":         fmt.Sprint, // Go's own are named here so that they are charged too
+		"printf":        fmt.Sprintf,
+		"println":       fmt.Sprintln,
 		"env":           func(string) string { return "" },
 		"expandenv":     func(text string) string { return text },
 		"getHostByName": func(string) string { return "" },
@@ -113,11 +116,11 @@ type Template struct {
 // Render renders a text that begins at a place. Call it within Bounded.
 func (t Template) Render(at Place, text string, data any) (string, error) {
 	// Handing over only the functions that the text names is many times faster than handing over all.
-	named := template.FuncMap{}
+	named, left := template.FuncMap{}, budget(maxMade)
 	for _, word := range identifier.FindAllString(text, -1) {
 		for _, functions := range []template.FuncMap{templateFunctions(), t.Functions} {
 			if function, known := functions[word]; known {
-				named[word] = function
+				named[word] = left.charged(function)
 			}
 		}
 	}
