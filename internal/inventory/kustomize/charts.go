@@ -117,10 +117,18 @@ func (f *folder) transformCharts(of *folder) {
 		if k.Namespace = ""; f.Namespace != release.Namespace {
 			k.Namespace = f.Namespace
 		}
-		if text := gitops.JSON(k); text != "{}" && release.NoChart == "" {
+		text := gitops.JSON(k)
+		if release.NoChart != "" {
+			// Its objects are not known, so any of these edits may reach them.
+			if text != "{}" || len(f.unrepeated) > 0 {
+				gitops.Fingerprint(&release.Component, text+gitops.JSON(f.unrepeated))
+			}
+			continue
+		}
+		if text != "{}" {
 			release.PostRenderers = append(slices.Clip(release.PostRenderers), text)
 		}
-		if len(f.unrepeated) > 0 && release.NoChart == "" {
+		if len(f.unrepeated) > 0 {
 			gitops.SkipStep(&release.Component,
 				"its kustomization's transformers and replacements: they are not applied to a chart", f.unrepeated)
 		}
