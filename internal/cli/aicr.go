@@ -56,7 +56,7 @@ func (f *checkFlags) acceptAICR(cmd *cobra.Command) {
 		if _, isVerdict := errors.AsType[exitCode](err); err != nil && !isVerdict {
 			return err
 		}
-		if failed := writeOutput(output.file, text.Bytes()); failed != nil {
+		if failed := writeOutput(output.file, text.Bytes(), 0o666); failed != nil {
 			return failed
 		}
 		return err

@@ -137,9 +137,9 @@ func wordsOf[T ~string](items []T) (words []string) {
 	return words
 }
 
-func writeOutput(file string, content []byte) error {
+func writeOutput(file string, content []byte, mode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	return os.WriteFile(file, content, 0o666)
+	return os.WriteFile(file, content, mode)
 }

@@ -242,7 +242,7 @@ func (f *recipeFlags) write(
 		return fmt.Errorf("the result is larger than the limit of %d MiB", yamlfile.MaxSize>>20)
 	}
 	if toFile {
-		return writeOutput(f.output, text.Bytes())
+		return writeOutput(f.output, text.Bytes(), 0o600) // it carries values
 	}
 	_, err = text.WriteTo(cmd.OutOrStdout())
 	return err

@@ -217,7 +217,7 @@ func (r *rig) closedGate() {
 		recordings, _ := filepath.Glob(r.dir + "/volume/recordings/stile-system/upgrader/gated-*")
 		return len(recordings) > 0
 	}
-	r.create(marking("gated", "upgrader", `commence: true, expect: {kubernetes: "1.1"}`))
+	r.create(marking("gated", "upgrader", `commence: true, expect: {kubeVersion: "1.1"}`))
 	r.await("the turn to be recorded", recorded)
 	r.run(`kubectl -n stile-system patch updateplan gated --type merge -p '{"spec":{"abort":true}}'`)
 	r.awaitPlan("gated", "Aborted at")
