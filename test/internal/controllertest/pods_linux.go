@@ -72,8 +72,9 @@ func (p *Pods) Start(t testing.TB, box *sandbox.Sandbox, count int) {
 		running.Wait()
 		log.Close()
 		// A process that is killed cannot tell of a race by its exit status.
-		if printed, _ := os.ReadFile(log.Name()); bytes.Contains(printed, []byte("DATA RACE")) {
-			t.Errorf("the race detector says:\n%.10000s", printed[bytes.Index(printed, []byte("DATA RACE")):])
+		printed, _ := os.ReadFile(log.Name())
+		if _, race, found := bytes.Cut(printed, []byte("DATA RACE")); found {
+			t.Errorf("the race detector says:\n%.10000s", race)
 		}
 	})
 	for range count {
