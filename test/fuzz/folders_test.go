@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/txtar"
-
 	"stile.dev/stile/internal/bundle"
 	"stile.dev/stile/internal/catalog"
 	"stile.dev/stile/internal/chart"
@@ -68,7 +66,7 @@ dependencies: []
 		var packed bytes.Buffer
 		zipped, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
 		writer := tar.NewWriter(zipped)
-		for _, file := range txtar.Parse(archive).Files {
+		for _, file := range filesIn(archive) {
 			if writer.WriteHeader(&tar.Header{Name: file.Name, Size: int64(len(file.Data))}) != nil {
 				return
 			}

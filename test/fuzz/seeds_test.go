@@ -3,6 +3,7 @@
 package fuzz
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -54,9 +55,17 @@ func seedFolder(f *testing.F, folder string) {
 	f.Add(txtar.Format(&archive))
 }
 
+// filesIn returns none for an archive with a nameless marker, on which txtar crashes.
+func filesIn(archive []byte) []txtar.File {
+	if bytes.Contains(archive, []byte("-- --")) {
+		return nil
+	}
+	return txtar.Parse(archive).Files
+}
+
 func treeOf(archive []byte) fstest.MapFS {
 	tree := fstest.MapFS{}
-	for _, file := range txtar.Parse(archive).Files {
+	for _, file := range filesIn(archive) {
 		if fs.ValidPath(file.Name) && file.Name != "." {
 			tree[file.Name] = &fstest.MapFile{Data: file.Data}
 		}

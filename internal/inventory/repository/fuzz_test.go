@@ -71,6 +71,9 @@ func FuzzRepository(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "-- --") {
+			return // txtar crashes on a marker with no name
+		}
 		archive := txtar.Parse([]byte(text))
 		archive.Files = slices.DeleteFunc(archive.Files, func(file txtar.File) bool {
 			return !fs.ValidPath(file.Name) || file.Name == "." || strings.Contains(file.Name, " -> ")
