@@ -109,10 +109,18 @@ func TestBrokenCharts(t *testing.T) {
 const endless = `{{ range 2000000000 }}{{ range 2000000000 }}{{ end }}{{ end }}`
 
 func TestLimits(t *testing.T) {
-	renderer := newRenderer(worker.Limits{Time: 2 * time.Second, Memory: 256, Output: 1})
+	// Only the case about time has little of it, so that a slow machine cannot reach that limit first.
+	hurried := newRenderer(worker.Limits{Time: 2 * time.Second, Memory: 256, Output: 1})
+	defer hurried.Close()
+	_, err := hurried.Render(t.Context(), request(t, kiln("", endless), ""))
+	wantError(t, err, "longer than the limit of 2s; does a template never end?")
+	if _, err := hurried.Render(t.Context(), request(t, works, "")); err != nil {
+		t.Errorf("after the time ran out: %v", err)
+	}
+
+	renderer := newRenderer(worker.Limits{Time: time.Minute, Memory: 256, Output: 1})
 	defer renderer.Close()
 	for _, c := range []struct{ line, words string }{
-		{endless, "longer than the limit of 2s; does a template never end?"},
 		{`{{ $s := "x" }}{{ range 50 }}{{ $s = print $s $s }}{{ end }}`, "more memory than the limit of 256 MiB"},
 		{`{{ until 2000000000 | len }}`, "more memory than the limit of 256 MiB"},
 		{`{{ $d := dict }}{{ $_ := set $d "self" $d }}{{ deepCopy $d }}`, "more memory than the limit of 256 MiB"},

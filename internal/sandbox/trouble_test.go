@@ -1,13 +1,27 @@
 package sandbox_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
+
+	"k8s.io/client-go/kubernetes"
 
 	"stile.dev/stile/internal/sandbox"
 	"stile.dev/stile/internal/sandbox/nodes"
 	"stile.dev/stile/internal/sandbox/sandboxtest"
 )
+
+// interposed does something just before each request.
+type interposed struct {
+	next   http.RoundTripper
+	before func(*http.Request)
+}
+
+func (i interposed) RoundTrip(request *http.Request) (*http.Response, error) {
+	i.before(request)
+	return i.next.RoundTrip(request)
+}
 
 func TestPodsNodesAndTheServerMisbehaveOnRequest(t *testing.T) {
 	s := sandboxtest.New(t, sandbox.Options{Workloads: true})
@@ -37,6 +51,19 @@ func TestPodsNodesAndTheServerMisbehaveOnRequest(t *testing.T) {
 	must(s.Nodes().Up(t.Context(), "node-1"))
 	await("pod/plain", "condition=Ready")
 	await("pod/broken", "condition=Ready=False")
+
+	// A StatefulSet gives its pods' names to later ones, at any moment.
+	config := s.Config()
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return interposed{next, func(request *http.Request) {
+			if strings.HasSuffix(request.URL.Path, "/pods/plain/status") {
+				mustKubectl(t, admin, "", "delete", "pod/plain", "--now")
+				mustKubectl(t, admin, "", "run", "plain", "--image=app")
+			}
+		}}
+	})
+	must(nodes.NewPool(kubernetes.NewForConfigOrDie(config), "").Reboot(t.Context(), "node-1", 0))
+	await("pod/plain", "condition=Ready")
 
 	account, err := s.KubeconfigForServiceAccount(t.Context(), "default", "default")
 	must(err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -91,7 +92,7 @@ func podConditions(ready bool) []corev1.PodCondition {
 	return []corev1.PodCondition{condition, containers}
 }
 
-// setStatus merges a status into a pod's. The UID keeps it from a later pod of the same name.
+// setStatus merges a status into a pod's. It is not found if a later pod has taken its name, as in a StatefulSet.
 func (p *Pool) setStatus(ctx context.Context, pod *corev1.Pod, status corev1.PodStatus) error {
 	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"uid": pod.UID}, "status": status})
 	if err != nil {
@@ -99,5 +100,8 @@ func (p *Pool) setStatus(ctx context.Context, pod *corev1.Pod, status corev1.Pod
 	}
 	_, err = p.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.StrategicMergePatchType, patch,
 		metav1.PatchOptions{}, "status")
+	if cause, found := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid); found && cause.Field == "metadata.uid" {
+		return apierrors.NewNotFound(corev1.Resource("pods"), pod.Name)
+	}
 	return err
 }
