@@ -52,11 +52,11 @@ const (
 	requestTimeout = 2 * time.Minute
 )
 
-var silenceKlog = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+// klog reads its logger without a lock, so it is silenced before any goroutine can log.
+func init() { klog.SetLogger(logr.Discard()) }
 
 // Connect reads the kubeconfig and makes sure that its cluster answers.
 func Connect(options Options) (*Client, error) {
-	silenceKlog()
 	kubeconfig := options.load()
 	config, err := kubeconfig.ClientConfig()
 	switch {
